@@ -1,0 +1,32 @@
+# Each target makes .venv and installs the versions in requirements.lock first. Needs Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --editable .
+
+.PHONY: demo test lint benchmark lock
+
+demo: $(BIN)/uv
+	@$(INSTALL)
+	@$(BIN)/tasklake demo
+
+test: $(BIN)/uv
+	$(INSTALL) --group dev --group peers
+	$(BIN)/pytest --numprocesses 2
+
+lint: $(BIN)/uv
+	$(INSTALL) --group dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: $(BIN)/uv
+	$(INSTALL) --group peers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lock: $(BIN)/uv
+	$(BIN)/uv export --quiet --all-extras --all-groups --no-emit-project --no-hashes --no-annotate --no-header \
+		--output-file requirements.lock
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv

@@ -1,0 +1,115 @@
+"""Settings: flags win over TASKLAKE_* variables, which win over tasklake.toml."""
+
+import difflib
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from tasklake.errors import UsageError
+
+SETTINGS_FILE = "tasklake.toml"
+NotNegative = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """Every setting. None is a secret, so all may appear as a flow's parameters."""
+
+    lake: str = "data/lake"
+    parents: tuple[str, ...] = ()
+    endpoint: str | None = None
+    filter: str = ""
+    full: bool = False
+    events: bool = False
+    no_text: bool = False
+    max_rpm: NotNegative = 450
+    retries: NotNegative = 6
+    timeout_seconds: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 30.0
+    prefect: bool | None = None
+    dask: str | None = None
+    cron: str | None = None
+    interval: str | None = None
+    dashboard: str | None = None
+    tz: str = "UTC"
+    prices: str | None = None
+    default_model: tuple[str, ...] = ()
+    output_share: float = 0.1
+
+
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+_LISTS = ("parents", "default_model")
+_BOOLEAN_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Merge the three sources. A flag that is None or an empty tuple was not given."""
+    given = {name: value for name, value in flags.items() if value is not None and value != ()}
+    layers = [
+        _from_file(),
+        _from_environment(),
+        {n: _typed(n, v, f"--{n.replace('_', '-')}") for n, v in given.items()},
+    ]
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if layer.keys() & {"cron", "interval"}:
+            merged.update(cron=None, interval=None)  # One schedule replaces another, whichever kind it is.
+        merged.update(layer)
+    return Settings(**merged)
+
+
+def parse_duration(text: str, setting: str) -> float:
+    """Seconds in '90', '45s', '30m', '2h' or '1d'."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*(s|sec|m|min|h|d|)", text.strip().lower())
+    if not match or not float(match[1]):
+        raise UsageError(f"{text!r} is not a length of time for {setting}. Use the form 90s, 30m, 2h or 1d.")
+    return float(match[1]) * {"m": 60, "h": 3600, "d": 86400}.get(match[2][:1], 1)
+
+
+def _from_file() -> dict[str, Any]:
+    named = os.environ.get("TASKLAKE_CONFIG")
+    path = Path(named or SETTINGS_FILE)
+    if not named and not path.exists():
+        return {}
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"{path} can't be read as TOML in UTF-8: {error}. Correct the file.") from None
+    values = {}
+    for key, value in document.items():
+        name = key.lower().replace("-", "_")
+        if name not in _TYPES:
+            near = difflib.get_close_matches(name, _TYPES, n=1)
+            hint = f"Did you mean {near[0]!r}?" if near else f"Settings stand at the top level: {', '.join(_TYPES)}."
+            raise UsageError(f"{path} has an unknown setting, {key!r}. {hint}")
+        if name in values:
+            raise UsageError(f"{path} sets {name!r} twice. Remove one.")
+        values[name] = _typed(name, value, f"{key!r} in {path}")
+    for name in values.keys() & {"lake", "prices", "dashboard"}:
+        if "://" not in values[name]:
+            values[name] = str(path.parent / Path(values[name]).expanduser())
+    return values
+
+
+def _from_environment() -> dict[str, Any]:
+    values = {}
+    for name, kind in _TYPES.items():
+        variable = f"TASKLAKE_{name.upper()}"
+        if text := os.environ.get(variable, "").strip():
+            if kind in (bool, bool | None):
+                text = _BOOLEAN_WORDS.get(text.lower(), text)
+            values[name] = _typed(name, text, variable)
+    return values
+
+
+def _typed(name: str, value: Any, source: str) -> Any:
+    if name in _LISTS and isinstance(value, str):
+        value = value.replace(",", " ").split()
+    if name == "interval" and type(value) in (int, float):
+        value = str(value)
+    try:
+        return msgspec.convert(value, _TYPES[name], strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{source} has the wrong kind of value. {error}.") from None

@@ -1,0 +1,20 @@
+"""Showing other people's text without letting it act."""
+
+# Control characters become their Unicode pictures; C1 codes and direction overrides have none.
+_WITHOUT_PICTURE = (*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
+_VISIBLE = {code: 0x2400 + code for code in range(0x20)} | dict.fromkeys(_WITHOUT_PICTURE, 0xFFFD)
+
+
+def printable(text: str) -> str:
+    """The text on one line, with nothing that a terminal would obey."""
+    return text.translate(_VISIBLE)
+
+
+def printable_lines(text: str) -> str:
+    """As `printable`, but keeping line breaks."""
+    return "\n".join(printable(line) for line in text.split("\n"))
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 task', '1,200 tasks'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
