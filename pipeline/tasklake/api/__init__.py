@@ -1,0 +1,1 @@
+"""The Tasks API: names, credentials, HTTP, and the fields that are kept."""

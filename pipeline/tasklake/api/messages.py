@@ -1,0 +1,189 @@
+"""The fields that tasklake keeps. Nothing else is asked for, and decoding drops whatever else arrives.
+
+This list is the source of the field mask and of the shape that DuckDB reads. Adding a field here puts it on disk.
+"""
+
+from typing import Annotated
+
+import msgspec
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+SmallCount = Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)]
+Time = Annotated[str, msgspec.Meta(title="time")]
+Duration = Annotated[str, msgspec.Meta(pattern=r"^-?[0-9]{1,12}(\.[0-9]{1,9})?s\Z")]
+FreeText = Annotated[str, msgspec.Meta(title="free text")]
+
+
+class Message(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
+    """A ProtoJSON message, in which any field may be absent or null."""
+
+
+class Present(Message):
+    """A message that matters only by being there."""
+
+
+class Spend(Message):
+    token_count: Count | None = None
+    tool_call_count: Count | None = None
+
+
+class SubTask(Message):
+    task: str | None = None
+
+
+class Attribution(Message):
+    root: Present | None = None
+    sub_task: SubTask | None = None
+    spent: Spend | None = None
+
+
+class Consumption(Message):
+    limit: Count | None = None
+    spent: Count | None = None
+
+
+class BudgetConsumptionDetail(Message):
+    attributions: list[Attribution] | None = None
+    token_consumption: Consumption | None = None
+    tool_call_consumption: Consumption | None = None
+
+
+class NlCriteria(Message):
+    criteria: FreeText | None = None
+
+
+class Verifier(Message):
+    name: str | None = None
+    auto_verification: Present | None = None
+    nl_criteria: NlCriteria | None = None
+    required: bool | None = None
+    state: str | None = None
+
+
+class Goal(Message):
+    id: str | None = None
+    display_name: FreeText | None = None
+    spec: FreeText | None = None
+    state: str | None = None
+    verifiers: list[Verifier] | None = None
+
+
+class Budget(Message):
+    max_total_tokens: Count | None = None
+    max_tool_calls: Count | None = None
+    max_wallclock: Duration | None = None
+
+
+class HitlConfig(Message):
+    approval_mode: str | None = None
+    auto_approve_allowed_tools: bool | None = None
+
+
+class ModelConfig(Message):
+    model: str | None = None
+    model_selection_mode: str | None = None
+    effort_level: str | None = None
+    max_output_tokens: Count | None = None
+    temperature: float | None = None
+
+
+class Cron(Message):
+    expression: str | None = None
+    time_zone: str | None = None
+
+
+class Recurring(Message):
+    cron: Cron | None = None
+    start_time: Time | None = None
+    end_time: Time | None = None
+    max_run_count: Count | None = None
+    overlap_policy: str | None = None
+
+
+class OneOff(Message):
+    run_at: Time | None = None
+    delay: Duration | None = None
+
+
+class Schedule(Message):
+    one_off: OneOff | None = None
+    recurring: Recurring | None = None
+
+
+class SubtaskConfig(Message):
+    max_depth: Count | None = None
+    allow_browser_use: bool | None = None
+
+
+class Spec(Message):
+    budget: Budget | None = None
+    model_config: ModelConfig | None = None
+    hitl_config: HitlConfig | None = None
+    schedule: Schedule | None = None
+    subtask_config: SubtaskConfig | None = None
+    browser_use: Present | None = None
+    priority: str | None = None
+    delta_streaming: bool | None = None
+    max_retries: Count | None = None
+
+
+class StatusDetail(Message):
+    reason: str | None = None
+    detail: FreeText | None = None
+
+
+class Task(Message):
+    name: str  # Stays first: a version's digest starts after it.
+    assigned_agent: str | None = None
+    parent_task_id: str | None = None
+    root_task_id: str | None = None
+    title: FreeText | None = None
+    summary: FreeText | None = None
+    status: str | None = None
+    status_detail: StatusDetail | None = None
+    create_time: Time | None = None
+    update_time: Time | None = None
+    status_update_time: Time | None = None
+    next_run_time: Time | None = None
+    schedule_state: str | None = None
+    run_count: Count | None = None
+    labels: dict[str, str] | None = None
+    spec: Spec | None = None
+    goals: list[Goal] | None = None
+    budget_consumption_detail: BudgetConsumptionDetail | None = None
+
+
+class ModalityTokens(Message):
+    tokens: SmallCount | None = None
+
+
+class Invocation(Message):
+    prompt_tokens_details: list[ModalityTokens] | None = None
+    cache_tokens_details: list[ModalityTokens] | None = None
+    candidates_tokens_details: list[ModalityTokens] | None = None
+    thoughts_tokens_details: list[ModalityTokens] | None = None
+
+
+class Usage(Message):
+    total_input_tokens: Count | None = None
+    total_cached_tokens: Count | None = None
+    total_output_tokens: Count | None = None
+    total_thought_tokens: Count | None = None
+    total_tool_use_tokens: Count | None = None
+    model_invocation_token_counts: list[Invocation] | None = None
+
+
+class StatusReason(Message):
+    reason: str | None = None
+
+
+class StatusChanged(Message):
+    task_status: str | None = None
+    status_detail: StatusReason | None = None
+
+
+class Event(Message):
+    timestamp_micros: Count | None = None
+    status_changed: StatusChanged | None = None
+    # `stepStop` is left out on purpose: it repeats this call, and adds a running total.
+    step_usage: Usage | None = None

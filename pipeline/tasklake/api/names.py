@@ -1,0 +1,74 @@
+"""Resource names, and the hosts that serve them."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from tasklake.errors import UsageError
+
+# The location becomes part of a host name, so it may hold no dot.
+PARENT = re.compile(
+    r"projects/(?P<project>[A-Za-z0-9][\w.:-]*)/locations/(?P<location>[a-z0-9]+(?:-[a-z0-9]+)*)"
+    r"(?:/agents/(?P<agent>\w[\w.:~-]*))?",
+    re.ASCII,
+)
+TASK_NAME = re.compile(r"(projects/[^/]+/locations/[^/]+)(?:/agents/([^/]+))?(/tasks/[^/]+)")
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A location, or one agent in it."""
+
+    project: str
+    location: str
+    agent: str | None = None
+
+    @property
+    def location_name(self) -> str:
+        return f"projects/{self.project}/locations/{self.location}"
+
+    def __str__(self) -> str:
+        return f"{self.location_name}/agents/{self.agent}" if self.agent else self.location_name
+
+
+def parse_parent(text: str) -> Parent:
+    """Read a location's or an agent's resource name."""
+    match = PARENT.fullmatch(text.strip().strip("/"))
+    if not match:
+        raise UsageError(
+            f"{text!r} is not a parent. Use the form projects/PROJECT/locations/LOCATION, with /agents/AGENT "
+            "after it for one agent."
+        )
+    return Parent(match["project"], match["location"], match["agent"])
+
+
+def default_endpoint(location: str) -> str:
+    if location == "global":
+        return "https://aiplatform.googleapis.com"
+    if location in ("us", "eu"):
+        return f"https://aiplatform.{location}.rep.googleapis.com"
+    return f"https://{location}-aiplatform.googleapis.com"
+
+
+def parse_endpoint(text: str) -> str:
+    """The endpoint without the API's version. Refuses one that would carry a token in the clear."""
+    try:
+        url = urlsplit(text.strip())
+        is_url = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        is_url = False
+    if not is_url or url.username or url.query or url.fragment:
+        raise UsageError("The endpoint is not a plain URL. Use the form https://HOST[:PORT].")
+    endpoint = url.geturl().rstrip("/").removesuffix("/v1beta1")
+    if url.scheme == "http" and not is_loopback(endpoint):
+        raise UsageError(f"Plain http is allowed only on this machine (loopback). Use https:// for {url.hostname}.")
+    return endpoint
+
+
+def is_loopback(endpoint: str) -> bool:
+    host = urlsplit(endpoint).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
