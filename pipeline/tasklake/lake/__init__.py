@@ -1,0 +1,1 @@
+"""The lake on disk: its log, its tables, and the commit that changes them together."""

@@ -1,0 +1,173 @@
+"""Where a lake's files live. Paths are relative to the lake, with forward slashes."""
+
+import glob
+import os
+import shutil
+import uuid
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import duckdb
+
+from tasklake.errors import UsageError
+from tasklake.lake.locks import Lock, ProcessLock
+
+SCRATCH = "staging/scratch"
+
+
+class Storage(ABC):
+    url: str
+
+    @abstractmethod
+    def locate(self, path: str) -> str:
+        """The name by which DuckDB reads the file."""
+
+    @abstractmethod
+    def read(self, path: str) -> bytes | None: ...
+
+    @abstractmethod
+    def checksum(self, path: str) -> int | None:
+        """The file's CRC-32, or None if it is missing."""
+
+    @abstractmethod
+    def write(self, path: str, data: bytes, *, durable: bool = True) -> None:
+        """Replace the file in one step."""
+
+    @abstractmethod
+    def take(self, source: Path, path: str) -> None:
+        """Move a finished file from the scratch folder into the lake."""
+
+    @abstractmethod
+    def link(self, source: str, path: str) -> None:
+        """Replace `path`, in one step, by the content of `source`."""
+
+    @abstractmethod
+    def sizes(self, folder: str) -> dict[str, int]:
+        """Every file below the folder, with its size."""
+
+    @abstractmethod
+    def remove(self, paths: Iterable[str]) -> None: ...
+
+    @abstractmethod
+    def scratch_folder(self) -> Path:
+        """A folder on this machine for the writer's unfinished files."""
+
+    @abstractmethod
+    def lock(self) -> Lock: ...
+
+    @abstractmethod
+    def attach(self, connection: duckdb.DuckDBPyConnection) -> None:
+        """Let the connection read this storage."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Clear the scratch folder, and folders that are left empty."""
+
+
+class LocalStorage(Storage):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.expanduser().resolve()
+        self.url = str(self.folder)
+        if self.folder.is_file():
+            raise UsageError(f"{folder} is a file, and a lake is a folder. Give another --lake.")
+
+    def locate(self, path: str) -> str:
+        return glob.escape(f"{self.url}/{path}")
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return (self.folder / path).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def checksum(self, path: str) -> int | None:
+        with suppress(FileNotFoundError), (self.folder / path).open("rb") as stream:
+            return crc32_of(stream)
+        return None
+
+    def write(self, path: str, data: bytes, *, durable: bool = True) -> None:
+        unfinished = self.scratch_folder() / uuid.uuid4().hex
+        unfinished.write_bytes(data)
+        if durable:
+            self.take(unfinished, path)
+        else:
+            self._move(unfinished, path)
+
+    def take(self, source: Path, path: str) -> None:
+        _sync(source)
+        _sync(self._move(source, path).parent)
+
+    def link(self, source: str, path: str) -> None:
+        unfinished = self.scratch_folder() / uuid.uuid4().hex
+        try:
+            unfinished.hardlink_to(self.folder / source)
+        except OSError:
+            shutil.copyfile(self.folder / source, unfinished)  # Some file systems have no hard links.
+        self._move(unfinished, path)
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        found = {}
+        for parent, _, names in os.walk(self.folder / folder):
+            prefix = Path(parent).relative_to(self.folder).as_posix()
+            for name in names:
+                with suppress(FileNotFoundError):
+                    found[f"{prefix}/{name}"] = Path(parent, name).stat().st_size
+        return found
+
+    def remove(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            (self.folder / path).unlink(missing_ok=True)
+
+    def scratch_folder(self) -> Path:
+        folder = self.folder / SCRATCH
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def lock(self) -> Lock:
+        return ProcessLock(self.folder)
+
+    def attach(self, connection: duckdb.DuckDBPyConnection) -> None:
+        """DuckDB reads local files by itself."""
+
+    def close(self) -> None:
+        shutil.rmtree(self.folder / SCRATCH, ignore_errors=True)
+        for parent, _, _ in os.walk(self.folder / "staging", topdown=False):
+            with suppress(OSError):
+                Path(parent).rmdir()
+
+    def _move(self, source: Path, path: str) -> Path:
+        target = self.folder / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return source.replace(target)
+
+
+def open_storage(location: str | os.PathLike[str]) -> Storage:
+    text = os.fspath(location)
+    if text.startswith(("gs://", "gcs://")):
+        from tasklake.lake.bucket import open_bucket
+
+        return open_bucket(text)
+    if "://" in text:
+        raise UsageError(f"{text} is not a place for a lake. Give a folder, or gs://BUCKET/PATH.")
+    return LocalStorage(Path(text))
+
+
+def crc32_of(stream: BinaryIO) -> int:
+    checksum = 0
+    while block := stream.read(2**22):
+        checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _sync(path: Path) -> None:
+    """Without this, a power cut could keep the manifest and lose a file that it names."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,117 @@
+"""The lake's one writer: it holds the lock, commits drafts, and clears what earlier writers left."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import msgspec
+
+from tasklake.errors import TasklakeError, UsageError
+from tasklake.lake.database import explained, working_database
+from tasklake.lake.draft import Draft
+from tasklake.lake.locks import Lock
+from tasklake.lake.manifest import MANIFEST, Manifest, Superseded, find_manifest
+from tasklake.lake.publish import publish
+from tasklake.lake.storage import Storage
+
+# A superseded file stays for readers that began before the commit, until either of these has passed.
+GRACE_SECONDS = 3600
+GRACE_SESSIONS = 10
+DATA_FOLDERS = ("log", "store")
+
+
+class Writer:
+    def __init__(self, storage: Storage, lock: Lock, manifest: Manifest) -> None:
+        self.storage = storage
+        self.manifest = manifest
+        self._lock = lock
+        self._session = manifest.session_count + 1
+
+    @contextmanager
+    def draft(self) -> Iterator[Draft]:
+        """A draft whose files are removed again unless it is committed."""
+        try:
+            with working_database(self.storage) as database:
+                database.view_log(self.manifest)
+                yield Draft(database, self.manifest)
+        except Exception:
+            with suppress(Exception):
+                # The commit may have gone through before the failure, so ask the lake and not this object.
+                self.manifest = find_manifest(self.storage) or self.manifest
+                self.remove_strays()
+            raise
+
+    def commit(self, manifest: Manifest) -> None:
+        now = time.time()
+        current = {file.path for file in manifest.files()}
+        manifest.session_count = self._session
+        manifest.superseded = [
+            old
+            for old in self.manifest.superseded
+            if old.session == self._session
+            or (now - old.at < GRACE_SECONDS and self._session - old.session < GRACE_SESSIONS)
+        ] + [Superseded(file.path, now, self._session) for file in self.manifest.files() if file.path not in current]
+        self._lock.verify()
+        self.storage.write(MANIFEST, msgspec.json.encode(manifest))
+        self.manifest = manifest
+        publish(self.storage, manifest)
+        self.remove_strays()
+
+    def remove_strays(self) -> None:
+        """Remove data files that no reader can need: those never committed, and those past their grace."""
+        needed = {file.path for file in self.manifest.files()} | {old.path for old in self.manifest.superseded}
+        present = [path for folder in DATA_FOLDERS for path in self.storage.sizes(folder)]
+        if strays := [path for path in present if path not in needed and path.endswith(".parquet")]:
+            self._lock.verify()
+            self.storage.remove(strays)
+
+
+@contextmanager
+def locked(storage: Storage, load: Callable[[Storage], Manifest]) -> Iterator[Writer]:
+    """Hold the lock, with the manifest that `load` gives once it is held."""
+    lock = storage.lock()
+    with explained(storage):
+        lock.acquire()
+        try:
+            storage.close()
+            yield Writer(storage, lock, load(storage))
+        finally:
+            storage.close()
+            lock.release()
+
+
+@contextmanager
+def open_writer(storage: Storage, *, is_demo: bool = False) -> Iterator[Writer]:
+    """A writer for a lake that is started if need be, and recovered if its last writer died."""
+    refuse_mixing(storage, is_demo)
+    with locked(storage, lambda _: _load_or_start(storage, is_demo)) as writer:
+        try:
+            writer.remove_strays()
+            # A damaged lake fails in the work that follows, with a better message than a missing link gives.
+            with suppress(FileNotFoundError):
+                publish(storage, writer.manifest)
+            yield writer
+        finally:
+            storage.close()
+            if not writer.manifest.run_count and not any(storage.sizes(each) for each in (*DATA_FOLDERS, "staging")):
+                storage.remove([MANIFEST])
+
+
+def refuse_mixing(storage: Storage, is_demo: bool) -> None:
+    manifest = find_manifest(storage)
+    if manifest is None:
+        if any(storage.sizes(folder) for folder in (*DATA_FOLDERS, "tables", "staging")):
+            raise UsageError(f"{storage.url} is not a lake, and holds files where a lake's go. Give another --lake.")
+    elif manifest.is_demo and not is_demo:
+        raise TasklakeError(f"{storage.url} is the demo's lake of simulated tasks. Give another --lake for real ones.")
+    elif is_demo and not manifest.is_demo:
+        raise TasklakeError(f"{storage.url} holds real tasks, and the demo's are simulated. Give it another --lake.")
+
+
+def _load_or_start(storage: Storage, is_demo: bool) -> Manifest:
+    manifest = find_manifest(storage)
+    if manifest is None:
+        # Written before any data, so that data without a manifest always means damage.
+        manifest = Manifest(is_demo=is_demo)
+        storage.write(MANIFEST, msgspec.json.encode(manifest))
+    return manifest

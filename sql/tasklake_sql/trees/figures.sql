@@ -1,0 +1,54 @@
+-- One row per task with any reported spend: the best figure for it, before anything is subtracted.
+-- An "entry" may include tasks below; a figure from the task's own ledger never does.
+with deleted as (
+    select id from listed where is_deleted
+),
+
+best_lines as (
+    select *, is_current and holder not in (from deleted) as is_live
+    from named
+    -- A vanished line still counts where a deletion explains it, or where the task was never listed.
+    where is_current
+        or id > (select count(*) from listed)
+        or id in (select id from ancestry where ancestor in (from deleted))
+    qualify row_number() over (partition by id order by is_live desc, if(is_live, 0, run_number) desc, distance) = 1
+),
+
+choices as (
+    select
+        nodes.id,
+        listed.tokens_spent,
+        listed.tool_calls_spent,
+        listed.run_number as own_run_number,
+        coalesce(listed.is_deleted, not line.is_live) as is_gone,
+        ledgers.tokens as ledger_tokens,
+        ledgers.tool_calls as ledger_tool_calls,
+        line,
+        case
+            -- A deleted task's own ledger is frozen, and an ancestor's may have seen it spend more.
+            when listed.is_deleted and line.run_number > listed.run_number
+                and (line.tokens > ledgers.tokens or line.tool_calls > ledgers.tool_calls) then 'line'
+            when ledgers.holder is not null then 'ledger'
+            when line.id is not null then 'line'
+            when coalesce(listed.tokens_spent, listed.tool_calls_spent) is not null then 'total'
+        end as kind
+    from nodes
+    left join listed using (id)
+    left join ledgers on ledgers.holder = nodes.id
+    left join best_lines as line on line.id = nodes.id
+)
+
+select
+    id,
+    kind,
+    is_gone,
+    if(kind = 'line', line.holder, null) as holder,
+    if(kind = 'line', line.run_number, own_run_number) as run_number,
+    if(kind = 'line', line.is_live, not is_gone) as is_live,
+    case kind when 'ledger' then ledger_tokens when 'line' then line.tokens else tokens_spent end as tokens,
+    case kind when 'ledger' then ledger_tool_calls when 'line' then line.tool_calls else tool_calls_spent end
+        as tool_calls,
+    coalesce(ledger_tokens, 0) as least_tokens,
+    coalesce(ledger_tool_calls, 0) as least_tool_calls
+from choices
+where kind is not null

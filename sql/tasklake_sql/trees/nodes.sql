@@ -1,0 +1,77 @@
+-- One row per place in a tree, with the place above it: listed tasks, tasks that only a ledger names, and
+-- stand-ins for roots that no export has seen.
+with naming as (
+    select holder, consumer, unlisted_key, count(*) over (partition by holder) as line_count
+    from lines
+    where coalesce(consumer::varchar, unlisted_key) is not null
+        and holder not in (select holder from ledgers where is_copy)
+),
+
+-- All who name a task lie on one path above it, and each names everything that those below it name.
+deepest_holders as (
+    select
+        consumer,
+        unlisted_key,
+        arg_min(holder, (line_count, -epoch_us(created_at), listed.parent_key is null, task_key)) as holder
+    from naming
+    inner join listed on listed.id = naming.holder
+    where consumer is null or consumer in (
+        select id from listed as child anti join listed as parent on parent.task_key = child.parent_key
+    )
+    group by consumer, unlisted_key
+),
+
+named_only as materialized (
+    select
+        ((select count(*) from listed) + row_number() over ())::int as id,
+        unlisted_key as task_key,
+        holder as parent,
+        part
+    from deepest_holders
+    inner join listed on listed.id = holder
+    where consumer is null
+),
+
+known as not materialized (
+    select id, task_key from listed
+    union all
+    select id, task_key from named_only
+),
+
+linked as (
+    select
+        listed.id,
+        coalesce(parent.id, if(listed.root_key = listed.task_key, null, deepest_holders.holder)) as parent,
+        case
+            when parent.id is not null or listed.root_key = listed.task_key then null
+            when deepest_holders.holder is null then coalesce(listed.root_key, listed.parent_key)
+        end as fallback_key,
+        listed.parent_key
+    from listed
+    left join known as parent on parent.task_key = listed.parent_key
+    left join deepest_holders on deepest_holders.consumer = listed.id
+),
+
+stand_ins as materialized (
+    select -row_number() over ()::int as id, fallback_key as task_key
+    from (select distinct fallback_key from linked where fallback_key is not null)
+    anti join known on known.task_key = fallback_key
+)
+
+select
+    linked.id,
+    coalesce(linked.parent, fallback.id) as parent,
+    null::varchar as unlisted_key,
+    null::int as part,
+    -- Its real parent lies somewhere unknown in the tree.
+    fallback_key is not null and fallback_key is distinct from linked.parent_key as is_stray
+from linked
+left join (from known union all from stand_ins) as fallback on fallback.task_key = fallback_key
+
+union all
+
+select id, parent, task_key, part, false from named_only
+
+union all
+
+select id, null, task_key, null, false from stand_ins
