@@ -1,0 +1,1 @@
+"""Getting tasks into the lake: from the API, or from saved files."""

@@ -1,0 +1,199 @@
+"""Fetching what one scope needs into staging. Reads the lake and never changes it, so it can run on any worker."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from tasklake.api.auth import Credentials, find_credentials
+from tasklake.api.client import TASKS_PER_PAGE, Client, FilterRefused
+from tasklake.api.names import default_endpoint, parse_endpoint
+from tasklake.api.pace import RateLimit
+from tasklake.api.transport import Transport
+from tasklake.errors import TasklakeError
+from tasklake.export.events import EventReader
+from tasklake.export.listing import Listing, follow_back_to
+from tasklake.export.progress import Progress
+from tasklake.export.scope import Scope
+from tasklake.export.staging import Checkpoint, Staging, resume_staging
+from tasklake.export.threads import for_each
+from tasklake.lake.database import Database, working_database
+from tasklake.lake.manifest import Manifest, find_manifest
+from tasklake.lake.runs import Run
+from tasklake.lake.storage import open_storage
+from tasklake.settings import Settings
+from tasklake_sql import read_sql
+
+log = logging.getLogger(__name__)
+
+# A change can become visible some time after its updateTime.
+OVERLAP = timedelta(minutes=10)
+FULL_LISTING_EVERY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Job:
+    """Scopes that share a project and location, and so a quota."""
+
+    scopes: tuple[Scope, ...]
+    settings: Settings
+
+
+@dataclass
+class Fetched:
+    """What a commit needs to know of a fetch. The records themselves are in staging."""
+
+    scope: Scope
+    run: Run
+    checkpoint: Checkpoint | None = None
+    was_resumed: bool = False
+    exit_status: int = 0
+
+
+def fetch(job: Job, progress: Progress | None = None) -> list[Fetched]:
+    rate_limit = RateLimit(job.settings.max_rpm)
+    return [_fetch_scope(scope, job.settings, rate_limit, progress or Progress()) for scope in job.scopes]
+
+
+def _fetch_scope(scope: Scope, settings: Settings, rate_limit: RateLimit, progress: Progress) -> Fetched:
+    fetched = Fetched(scope, Run(scope=str(scope), parent=str(scope.parent), filter=scope.filter or None))
+    storage = open_storage(settings.lake)
+    try:
+        with working_database(storage) as database:
+            manifest = find_manifest(storage) or Manifest()
+            with _client(scope, settings, rate_limit, manifest.is_demo, fetched.run) as client:
+                _ScopeFetch(fetched, settings, client, database, manifest, progress).run()
+    except TasklakeError as error:
+        fetched.run.outcome, fetched.run.error, fetched.run.mode = "failed", str(error), None
+        fetched.exit_status = error.exit_status
+    return fetched
+
+
+@contextmanager
+def _client(scope: Scope, settings: Settings, rate_limit: RateLimit, is_demo: bool, run: Run) -> Iterator[Client]:
+    endpoint = parse_endpoint(settings.endpoint or default_endpoint(scope.parent.location))
+    credentials = Credentials() if is_demo else find_credentials(endpoint)
+    with closing(Transport(endpoint, credentials, rate_limit, settings.retries, settings.timeout_seconds)) as transport:
+        try:
+            yield Client(transport, with_text=not settings.no_text)
+        finally:
+            run.request_count, run.received_bytes = transport.request_count, transport.received_bytes
+
+
+class _ScopeFetch:
+    def __init__(
+        self,
+        fetched: Fetched,
+        settings: Settings,
+        client: Client,
+        database: Database,
+        manifest: Manifest,
+        progress: Progress,
+    ) -> None:
+        self._fetched = fetched
+        self._scope = scope = fetched.scope
+        self._settings = settings
+        self._client = client
+        self._database = database
+        self._manifest = manifest
+        self._progress = progress
+        self._asked_for: set[str] = set()
+        database.view_log(manifest, ["export_runs", "versions", "cursors"])
+        database.set(scope=str(scope))
+        self._last_started_at, self._last_full_at, self._task_count = database.row(read_sql("export/position"))
+        self._staging: Staging = resume_staging(
+            database.storage,
+            scope.staging_folder,
+            f"no_text={settings.no_text}",
+            keeps_tasks=self._last_started_at is None,
+            keeps_events=settings.events,
+        )
+        self._listing = Listing(client, scope, self._staging, progress)
+
+    def run(self) -> None:
+        checkpoint, run = self._staging.checkpoint, self._fetched.run
+        self._fetched.was_resumed = bool(checkpoint.chains)
+        if checkpoint.chunks:
+            log.info("Resuming the interrupted export of %s.", self._scope)
+        self._progress.begin(f"Listing {self._scope.parent}")
+        self._database.view_tables(self._manifest, ["tasks", "observations", "task_spend", "budget_attributions"])
+        try:
+            self._fetch_tasks()
+            if self._settings.events:
+                EventReader(self._client, self._staging, self._progress).read_all(
+                    self._database, self._settings.max_rpm
+                )
+        finally:
+            run.started_at, run.finished_at = checkpoint.started_at, checkpoint.finished_at
+            self._staging.close()
+        self._fetched.checkpoint = checkpoint
+
+    def _fetch_tasks(self) -> None:
+        is_first = self._last_started_at is None
+        mode = None if is_first or self._settings.full else self._fetch_changes()
+        if mode is None:
+            self._list_everything()
+        if mode != "incremental" and not is_first:
+            self._get_tasks(self._wanted(is_full=True))
+        self._fetched.run.mode = mode or "full"
+
+    def _fetch_changes(self) -> str | None:
+        """The run's mode if following the changes was enough, or None if everything must be listed."""
+        changes = self._listing.changes()
+        now = changes.step()
+        is_full_due = not self._last_started_at <= now + OVERLAP or now - self._last_full_at >= FULL_LISTING_EVERY
+        if not is_full_due:
+            follow_back_to(changes, self._last_started_at - OVERLAP)
+        if changes.chain.is_at_end:
+            return "full"  # It has passed every task.
+        if is_full_due or not self._list_running():
+            return None
+        requests_left = math.ceil(self._task_count / TASKS_PER_PAGE) + 1
+        while wanted := self._wanted(is_full=False):
+            requests_left -= len(wanted)
+            if requests_left < 0:
+                return None
+            self._get_tasks(wanted)
+        return "incremental"
+
+    def _list_running(self) -> bool:
+        # How a server reads two conditions on the status is not documented. Running tasks are then fetched by name.
+        if "status" not in self._scope.filter.replace(".status", ""):
+            with suppress(FilterRefused):
+                self._listing.running()
+                return True
+            return False
+        return True
+
+    def _list_everything(self) -> None:
+        if not self._listing.everything():
+            # Tasks that changed after their page was read.
+            started_at = self._staging.checkpoint.started_at
+            assert isinstance(started_at, datetime)
+            follow_back_to(self._listing.changes(), started_at)
+
+    def _wanted(self, is_full: bool) -> list[str]:
+        self._staging.view(self._database)
+        self._database.set(is_full=is_full, last_started_at=self._last_started_at)
+        self._database.materialize("export/shrunken")
+        # A task whose record is broken is never staged, and would be wanted for ever.
+        return [key for key in self._database.column(read_sql("export/wanted_tasks")) if key not in self._asked_for]
+
+    def _get_tasks(self, task_keys: list[str]) -> None:
+        if task_keys:
+            self._asked_for.update(task_keys)
+            self._progress.begin("Fetching tasks by name", len(task_keys))
+            for_each(task_keys, self._get_task, self._client.transport.stop)
+
+    def _get_task(self, task_key: str) -> None:
+        reply = self._client.get_task(task_key)
+        if reply is None:
+            self._staging.add_absence(task_key)
+        else:
+            page, now = reply
+            for version in page.versions:
+                version.is_listed = False
+            self._staging.add_tasks(page.versions, page.rejects, now)
+        self._progress.advance(1)

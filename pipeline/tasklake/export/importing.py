@@ -1,0 +1,57 @@
+"""Importing saved replies, through the same checks, staging and commit as an export."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tasklake.api.tasks import read_tasks
+from tasklake.errors import UsageError
+from tasklake.export.saved_files import read_records
+from tasklake.export.staging import Checkpoint, Staging, clear_staging, view_staged
+from tasklake.export.steps import SET_ASIDE, Outcome
+from tasklake.lake.database import Database
+from tasklake.lake.runs import Run, commit_run
+from tasklake.lake.storage import Storage
+from tasklake.lake.writer import open_writer
+
+FOLDER = "staging/import"
+NOT_YET_KNOWN = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def import_files(storage: Storage, paths: Sequence[Path], observed_at: datetime | None, with_text: bool) -> Outcome:
+    """All the files make one run, so one that can't be read leaves the lake unchanged."""
+    with open_writer(storage) as writer:
+        try:
+            staging = Staging(storage, FOLDER, Checkpoint())
+            newest = _stage(staging, paths, with_text)
+            moment = observed_at or newest
+            if moment is None and staging.checkpoint.chunks:
+                raise UsageError("No task in the files has an updateTime. Say when they were saved: --observed-at.")
+            run = Run(scope="import", parent="import", mode="import", started_at=moment, finished_at=moment)
+            run.scope += f"@{moment.astimezone(UTC).isoformat()}" if moment else ""
+            commit_run(writer, run, lambda database: _view_at(database, staging.checkpoint, moment))
+        finally:
+            clear_staging(storage, FOLDER)
+    return Outcome([run], SET_ASIDE if run.reject_count else 0)
+
+
+def _stage(staging: Staging, paths: Sequence[Path], with_text: bool) -> datetime | None:
+    """Returns the newest updateTime."""
+    newest = None
+    for path in paths:
+        for records in read_records(path):
+            versions, rejects = read_tasks(records, with_text)
+            times = [datetime.fromisoformat(each.updated_at) for each in versions if each.updated_at]
+            newest = max([*times, newest] if newest else times, default=None)
+            staging.add_tasks(versions, rejects, NOT_YET_KNOWN)
+    staging.close()
+    return newest
+
+
+def _view_at(database: Database, checkpoint: Checkpoint, moment: datetime | None) -> None:
+    view_staged(database, checkpoint)
+    database.set(observed_at=moment)
+    for kind in ("versions", "rejects"):
+        database.execute(f"alter view staged_{kind} rename to undated_{kind}")
+        dated = f"select * replace (getvariable('observed_at')::timestamptz as observed_at) from undated_{kind}"
+        database.view(f"staged_{kind}", dated)

@@ -1,0 +1,225 @@
+"""Checked records wait here for their commit, in small files, with a checkpoint that lets a run resume."""
+
+import threading
+import time
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+
+from tasklake.api.events import KeptEvent
+from tasklake.api.pace import Stopped
+from tasklake.api.tasks import MAX_TASK_BYTES, Reject, Version
+from tasklake.lake.database import Database, literal
+from tasklake.lake.schema import LOG
+from tasklake.lake.storage import Storage
+
+CHECKPOINT = "checkpoint.json"
+FLUSH_BYTES = 4 * 2**20
+FLUSH_SECONDS = 1.0
+KEEP_SECONDS = 7 * 86400
+
+_TOKENS = LOG["events"].types["invocations"].removesuffix("[]")
+COLUMNS = {
+    "versions": "task_key varchar, agent varchar, parent_task_id varchar, root_task_id varchar, status varchar, "
+    "reason varchar, created_at timestamptz, updated_at timestamptz, status_updated_at timestamptz, digest bigint, "
+    "task json, observed_at timestamptz, fetch_number bigint, is_listed boolean",
+    "absences": "task_key varchar, observed_at timestamptz",
+    "rejects": "name varchar, reason varchar, observed_at timestamptz",
+    "events": "task_key varchar, micros bigint, status varchar, reason varchar, usage tokens, tool_use_tokens bigint, "
+    "invocations tokens[]",
+    "cursors": "task_key varchar, observed_at timestamptz, page_token varchar, state varchar, fetch_number bigint",
+}
+EVENT_KINDS = ("events", "cursors")
+
+
+class Absence(msgspec.Struct):
+    """GetTask said 404."""
+
+    task_key: str
+    observed_at: datetime | None
+
+
+class Cursor(msgspec.Struct):
+    """How far a task's events have been read. `partial` is a state that only staging has."""
+
+    task_key: str
+    observed_at: datetime | None
+    page_token: str | None
+    state: str
+    fetch_number: int = 0
+
+
+class Chain(msgspec.Struct):
+    """How far one chain of pages has come."""
+
+    token: str | None = None
+    reached: datetime | None = None
+    is_at_end: bool = False
+
+
+class Chunk(msgspec.Struct):
+    kind: str
+    path: str
+    size: int
+
+
+class Checkpoint(msgspec.Struct, kw_only=True):
+    # The settings that decide what a record holds. A run with others starts afresh.
+    recipe: str = ""
+    saved_at: float = 0
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    fetch_count: int = 0
+    file_count: int = 0
+    chains: dict[str, Chain] = {}
+    chunks: list[Chunk] = []
+
+
+class Staging:
+    """Threads may share one. A checkpoint never runs ahead of the records that it follows."""
+
+    def __init__(self, storage: Storage, folder: str, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        self._storage = storage
+        self._folder = folder
+        self._lock = threading.RLock()
+        self._buffers: dict[tuple[str, str], list[bytes]] = {}
+        self._buffered_bytes = 0
+        self._flushed_at = time.monotonic()
+        self._is_closed = False
+        self._known_rejects: set[tuple[int, str]] = set()
+        self._encode = msgspec.json.Encoder().encode_lines
+
+    def add_tasks(
+        self, versions: list[Version], rejects: list[Reject], now: datetime, chain: tuple[str, Chain] | None = None
+    ) -> None:
+        """Stage a page, together with the position of its chain after it."""
+        observed_at = now.isoformat()
+        with self._lock:
+            for number, version in enumerate(versions, self.checkpoint.fetch_count):
+                version.fetch_number, version.observed_at = number, observed_at
+            self.checkpoint.fetch_count += len(versions)
+            # Files of one chain hold neighbouring times, which lets a reader of the log skip the others.
+            self._buffer("versions", versions, chain[0] if chain else "")
+            self._add_rejects(rejects, now)
+            if chain:
+                self.checkpoint.chains[chain[0]] = msgspec.structs.replace(chain[1])
+            self._finish_adding(now)
+
+    def add_absence(self, task_key: str) -> None:
+        with self._lock:
+            self._buffer("absences", [Absence(task_key, self.checkpoint.finished_at)])
+
+    def add_events(self, events: list[KeptEvent], rejects: list[Reject], cursor: Cursor) -> None:
+        with self._lock:
+            cursor.fetch_number = self.checkpoint.fetch_count
+            cursor.observed_at = cursor.observed_at or self.checkpoint.finished_at
+            assert cursor.observed_at is not None
+            self.checkpoint.fetch_count += 1
+            self._buffer("events", events)
+            self._buffer("cursors", [cursor])
+            self._add_rejects(rejects, cursor.observed_at)
+            self._finish_adding(cursor.observed_at)
+
+    def flush(self) -> None:
+        with self._lock:
+            if not self._buffers:
+                return
+            chunks = [self._write(kind, lane, b"".join(lines)) for (kind, lane), lines in self._buffers.items()]
+            self.checkpoint.chunks += chunks
+            self._buffers, self._buffered_bytes = {}, 0
+            self._flushed_at, self.checkpoint.saved_at = time.monotonic(), time.time()
+            self._storage.write(f"{self._folder}/{CHECKPOINT}", msgspec.json.encode(self.checkpoint), durable=False)
+
+    def close(self) -> None:
+        """Save what has come so far, and take no more from threads that are still ending."""
+        with self._lock:
+            self._is_closed = True
+            self.flush()
+
+    def view(self, database: Database) -> None:
+        self.flush()
+        view_staged(database, self.checkpoint)
+
+    def _write(self, kind: str, lane: str, data: bytes) -> Chunk:
+        self.checkpoint.file_count += 1
+        chunk = Chunk(kind, f"{self._folder}/{kind}-{lane}-{self.checkpoint.file_count:06}.jsonl", len(data))
+        self._storage.write(chunk.path, data, durable=False)
+        return chunk
+
+    def _buffer(self, kind: str, rows: Sequence[msgspec.Struct], lane: str = "") -> None:
+        if self._is_closed:
+            raise Stopped
+        if rows:
+            lines = self._encode(rows)
+            self._buffers.setdefault((kind, lane), []).append(lines)
+            self._buffered_bytes += len(lines)
+
+    def _add_rejects(self, rejects: list[Reject], now: datetime) -> None:
+        """Listings overlap, so a record may come twice."""
+        unseen = [each for each in rejects if (each.fingerprint, each.reason) not in self._known_rejects]
+        for reject in unseen:
+            self._known_rejects.add((reject.fingerprint, reject.reason))
+            reject.observed_at, reject.fingerprint = now.isoformat(), 0
+        self._buffer("rejects", unseen)
+
+    def _finish_adding(self, now: datetime) -> None:
+        self.checkpoint.started_at = self.checkpoint.started_at or now
+        self.checkpoint.finished_at = max(self.checkpoint.finished_at or now, now)
+        if self._buffered_bytes > FLUSH_BYTES or time.monotonic() - self._flushed_at > FLUSH_SECONDS:
+            self.flush()
+
+
+def view_staged(database: Database, checkpoint: Checkpoint) -> None:
+    """Show the staged records as `staged_versions`, `staged_events` and so on."""
+    for kind, declaration in COLUMNS.items():
+        pairs = (column.split() for column in declaration.split(", "))
+        types = {name: type_name.replace("tokens", _TOKENS) for name, type_name in pairs}
+        paths = sorted(chunk.path for chunk in checkpoint.chunks if chunk.kind == kind)
+        if paths:
+            files = ", ".join(literal(database.storage.locate(path)) for path in paths)
+            query = (
+                f"from read_json([{files}], format = 'newline_delimited', columns = {types}, "
+                f"hive_partitioning = false, maximum_object_size = {MAX_TASK_BYTES + 2**20})"
+            )
+        else:
+            query = f"select {', '.join(f'null::{kind} as {name}' for name, kind in types.items())} where false"
+        database.view(f"staged_{kind}", query)
+
+
+def resume_staging(storage: Storage, folder: str, recipe: str, *, keeps_tasks: bool, keeps_events: bool) -> Staging:
+    """Go on from what an interrupted run left, as far as it is wanted and whole."""
+    sizes = storage.sizes(folder)
+    checkpoint = _read_checkpoint(storage, folder)
+    if not checkpoint or checkpoint.recipe != recipe or any(sizes.get(c.path) != c.size for c in checkpoint.chunks):
+        checkpoint = Checkpoint(recipe=recipe)
+    kept = [c for c in checkpoint.chunks if (keeps_events if c.kind in EVENT_KINDS else keeps_tasks)]
+    if not keeps_tasks:
+        checkpoint.chains, checkpoint.started_at, checkpoint.finished_at = {}, None, None
+    checkpoint.chunks = kept
+    needed = {chunk.path for chunk in kept}
+    if kept:
+        storage.write(f"{folder}/{CHECKPOINT}", msgspec.json.encode(checkpoint), durable=False)
+        needed.add(f"{folder}/{CHECKPOINT}")
+    storage.remove(sizes.keys() - needed)
+    return Staging(storage, folder, checkpoint)
+
+
+def clear_staging(storage: Storage, folder: str) -> None:
+    storage.remove(storage.sizes(folder))
+
+
+def clear_abandoned_staging(storage: Storage) -> None:
+    """Remove what no run will resume."""
+    for folder in {"/".join(path.split("/")[:2]) for path in storage.sizes("staging")}:
+        checkpoint = _read_checkpoint(storage, folder)
+        if not checkpoint or not checkpoint.recipe or time.time() - checkpoint.saved_at > KEEP_SECONDS:
+            clear_staging(storage, folder)
+
+
+def _read_checkpoint(storage: Storage, folder: str) -> Checkpoint | None:
+    try:
+        return msgspec.json.decode(storage.read(f"{folder}/{CHECKPOINT}") or b"", type=Checkpoint)
+    except (msgspec.DecodeError, NotADirectoryError):
+        return None
