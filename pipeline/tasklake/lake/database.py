@@ -86,7 +86,7 @@ class Database:
         if not files:
             return f"select *, null::bigint as part from ({relation.empty_query})"
         source = self._parquet([file.path for file in files.values()])
-        return f"select *, {list(files)}::bigint[][file_index::bigint + 1] as part from {source}"
+        return f"select *, ({list(files)}::bigint[])[file_index::bigint + 1] as part from {source}"
 
     def _parquet(self, paths: list[str]) -> str:
         names = ", ".join(literal(self.storage.locate(path)) for path in paths)

@@ -62,7 +62,7 @@ select
     linked.id,
     coalesce(linked.parent, fallback.id) as parent,
     null::varchar as unlisted_key,
-    null::int as part,
+    null::bigint as part,
     -- Its real parent lies somewhere unknown in the tree.
     fallback_key is not null and fallback_key is distinct from linked.parent_key as is_stray
 from linked

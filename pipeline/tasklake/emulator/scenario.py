@@ -1,0 +1,153 @@
+"""A believable, seeded project: four teams, a nightly job, and one subtask that runs away."""
+
+import heapq
+import random
+from collections.abc import Generator, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from typing import NamedTuple
+
+from tasklake.emulator.world import TERMINAL, Goal, Task, Usage, Verifier, World
+
+STARTS_AT = datetime(2026, 10, 1, tzinfo=UTC)
+RUNAWAY_AT = datetime(2026, 11, 29, 21, 10, tzinfo=UTC)
+# A story yields the minutes until it goes on.
+Story = Generator[float, None, None]
+
+
+class Job(NamedTuple):
+    team: str | None
+    agent: str
+    model: str | None
+    title: str
+    subjects: tuple[str, ...]
+    steps: tuple[str, ...]
+
+
+JOBS = (
+    Job("search", "researcher", "gemini-2.5-pro", "Study ranking of {}", ("recipes", "news", "videos", "local results"),
+        ("Collect queries", "Grade results", "Compare rankers", "Summarise findings")),
+    Job("payments", "coder", "gemini-4-argon", "Fix {} bug", ("refund", "rounding", "invoice", "webhook"),
+        ("Reproduce the fault", "Write a patch", "Run the tests", "Review the change")),
+    Job("support", "triager", "gemini-2.5-flash", "Triage {} tickets", ("login", "billing", "delivery", "mobile"),
+        ("Group duplicates", "Draft replies", "Search the manual", "Escalate")),
+    Job("growth", "writer", "gemini-3.5-flash", "Draft {} campaign", ("winter", "referral", "renewal", "launch"),
+        ("Read past campaigns", "Write variants", "Translate", "Check claims")),
+    Job("support", "triager", "support-tuned-v2", "Label {} chats", ("angry", "resolved"), ("Sample", "Label")),
+    Job(None, "assistant", None, "Answer a question on {}", ("expenses", "holidays"), ("Look it up", "Write it up")),
+)  # fmt: skip
+JOB_WEIGHTS = (5, 5, 5, 4, 1, 1)
+
+
+class Scenario:
+    def __init__(self, world: World, seed: int = 7) -> None:
+        self.world = world
+        self._random = random.Random(seed)
+        self._due: list[tuple[datetime, int, Story]] = []
+        self._order = count()
+        for story in (self._arrivals(), self._nightly(), self._runaway()):
+            self._start(story)
+
+    def run_until(self, moment: datetime) -> None:
+        while self._due and self._due[0][0] <= moment:
+            due_at, _, story = heapq.heappop(self._due)
+            self.world.now = max(self.world.now, due_at)
+            if (minutes := next(story, None)) is not None:
+                self._start(story, minutes)
+        self.world.now = max(self.world.now, moment)
+
+    def _start(self, story: Story, minutes: float = 0) -> None:
+        heapq.heappush(self._due, (self.world.now + timedelta(minutes=minutes), next(self._order), story))
+
+    def _arrivals(self) -> Story:
+        while True:
+            growth = 1 + (self.world.now - STARTS_AT).days / 50
+            yield self._random.expovariate(growth / (1500 if self.world.now.weekday() > 4 else 500))
+            job = self._random.choices(JOBS, JOB_WEIGHTS)[0]
+            self._start(self._life(self._root(job, job.title.format(self._random.choice(job.subjects))), job))
+
+    def _nightly(self) -> Story:
+        job = JOBS[2]
+        template = self.world.create(
+            self._id(), "IDLE", agent=job.agent, title="Nightly digest", cron="0 2 * * *", labels={"team": "support"}
+        )
+        yield 120
+        while True:
+            run = self.world.mint_run(template, self._id(), title="Nightly digest run", model=job.model)
+            self._start(self._life(run, job._replace(steps=())))
+            yield 24 * 60
+
+    def _runaway(self) -> Story:
+        yield (RUNAWAY_AT - self.world.now) / timedelta(minutes=1)
+        job = JOBS[0]
+        root = self._root(job, "Audit competitor pricing")
+        root.token_limit = 30_000_000
+        survey = self._child(root, job, "Survey retailers")
+        crawl = self._child(survey, job, "Crawl product pages")
+        retry = self._child(crawl, job, "Retry pages that timed out")
+        self._start(self._life(self._child(root, job, "Compare list prices"), job))
+        for task in (root, survey, crawl, retry):
+            self.world.set_status(task, "WORKING")
+            yield from self._calls(task, 3)
+        while sum(task.tokens for task in root.subtree()) < root.token_limit:
+            self.world.call_model(retry, Usage(self._random.randrange(150_000, 260_000), 40_000, 3000, 6000), 4)
+            yield self._random.uniform(6, 16)
+        for task in (retry, crawl, survey):
+            self.world.set_status(task, "SUSPENDED", "PARENT_SUSPENDED")
+        self.world.set_status(root, "SUSPENDED", "BUDGET_EXHAUSTED")
+
+    def _root(self, job: Job, title: str) -> Task:
+        verifiers = [Verifier("checks-pass"), Verifier("sources-cited", criteria="Every claim names its source.")]
+        return self.world.create(
+            self._id(),
+            agent=job.agent,
+            model=job.model,
+            title=title,
+            labels={"team": job.team, "env": self._random.choice(["prod", "prod", "staging"])} if job.team else {},
+            token_limit=self._random.choice([1_500_000, 2_000_000, 4_000_000]),
+            tool_call_limit=self._random.choice([None, 400]),
+            wall_clock_seconds=self._random.choice([None, 3 * 86400]),
+            goals=[Goal(title, verifiers=verifiers[: self._random.choice([0, 1, 1, 2, 2])])],
+        )
+
+    def _child(self, parent: Task, job: Job, title: str) -> Task:
+        return self.world.create(self._id(), parent=parent, agent=job.agent, model=job.model, title=title)
+
+    def _life(self, task: Task, job: Job) -> Story:
+        world, chance, depth = self.world, self._random.random, len(list(task.ancestors()))
+        yield self._random.expovariate(1 / 12)
+        world.set_status(task, "WORKING")
+        yield from self._calls(task, self._random.randint(1, 4))
+        if job.steps and chance() < (0.7, 0.3, 0.15, 0)[depth]:
+            for title in self._random.sample(job.steps, self._random.randint(1, 2)):
+                self._start(self._life(self._child(task, job, title), job))
+        if chance() < 0.15:
+            world.set_status(task, "REQUIRES_ACTION")
+            yield self._random.expovariate(1 / 900)
+            world.set_status(task, "WORKING")
+        while any(child.status not in TERMINAL for child in task.children):
+            yield 20
+        yield from self._calls(task, self._random.randint(1, 3))
+        world.spend(task, self._random.randrange(500, 3000))
+        self._finish(task, self._random.choices(TERMINAL, (85, 11, 4))[0])
+
+    def _finish(self, task: Task, status: str) -> None:
+        for goal in task.goals:
+            for verifier in goal.verifiers:
+                verifier.state = "PENDING" if status == "CANCELLED" else "PASSED"
+            if status == "CANCELLED":
+                goal.state = "DROPPED"
+            elif goal.verifiers:
+                goal.state = "SUCCEEDED" if status == "COMPLETED" else "FAILED"
+                goal.verifiers[-1].state = "PASSED" if status == "COMPLETED" else "FAILED"
+        self.world.set_status(task, status)
+
+    def _calls(self, task: Task, call_count: int) -> Iterator[float]:
+        for _ in range(call_count):
+            yield self._random.expovariate(1 / 15)
+            size = self._random.randrange(15_000, 120_000)
+            usage = Usage(size, int(size * self._random.uniform(0, 0.7)), size // 25, size // 30)
+            self.world.call_model(task, usage, self._random.randrange(6))
+
+    def _id(self) -> str:
+        return f"{self._random.getrandbits(40):010x}"

@@ -1,0 +1,135 @@
+"""The emulator's HTTP server."""
+
+import gzip
+import json
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from email.utils import format_datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from tasklake.emulator.api import PATH, Api
+from tasklake.emulator.queries import Refusal
+from tasklake.emulator.world import World
+
+STATUS_NAMES = {
+    400: "INVALID_ARGUMENT",
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    404: "NOT_FOUND",
+    429: "RESOURCE_EXHAUSTED",
+    503: "UNAVAILABLE",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    query: dict[str, str]
+    headers: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: bytes = b""
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+    # Close the connection after this many bytes of the body; at 0, before any answer.
+    cut_after: int | None = None
+
+
+def error_reply(code: int, message: str, retry_seconds: float | None = None) -> Reply:
+    error: dict[str, Any] = {"code": code, "message": message, "status": STATUS_NAMES.get(code, "INTERNAL")}
+    if retry_seconds is not None:
+        error["details"] = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{retry_seconds}s"}]
+    return Reply(json.dumps({"error": error}).encode(), code)
+
+
+class Emulator:
+    """Serves its worlds on a free loopback port, within a `with` block.
+
+    `intercept` sees each request first. It may change a world, and may return a reply to send in place of the usual.
+    """
+
+    def __init__(self, *worlds: World) -> None:
+        self.apis = [Api(world) for world in worlds]
+        self.requests: list[Request] = []
+        self.intercept: Callable[[Request], Reply | None] = lambda request: None
+        self.lock = threading.RLock()
+        self._server = _Server(self)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def respond(self, request: Request) -> Reply:
+        with self.lock:
+            self.requests.append(request)
+            reply = self.intercept(request) or self.answer(request)
+            return replace(reply, headers={"date": self.date()} | reply.headers)
+
+    def date(self) -> str:
+        return format_datetime(max(api.world.now for api in self.apis), usegmt=True)
+
+    def answer(self, request: Request) -> Reply:
+        try:
+            document = self._document(request)
+        except Refusal as refusal:
+            return error_reply(refusal.code, str(refusal))
+        is_compact = request.query.get("prettyPrint") == "false"
+        body = (json.dumps(document, separators=(",", ":")) if is_compact else json.dumps(document, indent=2)).encode()
+        if all("gzip" in request.headers.get(name, "") for name in ("accept-encoding", "user-agent")):
+            return Reply(gzip.compress(body, 3), headers={"content-encoding": "gzip"})
+        return Reply(body)
+
+    def _document(self, request: Request) -> dict[str, Any]:
+        path = PATH.fullmatch(request.path)
+        if not path:
+            raise Refusal(404, "Method not found")
+        api = next((api for api in self.apis if api.serves(path)), None)
+        if api is None:
+            raise Refusal(403, f"Permission denied on resource project {path['project']}")
+        token = api.world.behaviour.access_token
+        if token and request.headers.get("authorization") != f"Bearer {token}":
+            raise Refusal(401, "Request had invalid authentication credentials")
+        return api.answer(path, request.query)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, emulator: Emulator) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.emulator = emulator
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: _Server
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # A client may give up, or be killed.
+            super().handle()
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = self.server.emulator.respond(Request(unquote(url.path), dict(parse_qsl(url.query)), headers))
+        self.close_connection = reply.cut_after is not None
+        if reply.cut_after == 0:
+            return
+        self.send_response_only(reply.status)
+        usual = {"content-type": "application/json; charset=UTF-8", "content-length": str(len(reply.body))}
+        for name, value in (usual | reply.headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(reply.body[: reply.cut_after])

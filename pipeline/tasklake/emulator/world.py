@@ -1,0 +1,184 @@
+"""The truth: what the simulated tasks are, did and spent. Nothing here knows of JSON."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from tasklake.emulator.behaviour import Behaviour
+
+TERMINAL = ("COMPLETED", "FAILED", "CANCELLED")
+TICK = timedelta(microseconds=1)
+
+
+class Usage(NamedTuple):
+    """Cached tokens are part of the input."""
+
+    input: int
+    cached: int = 0
+    output: int = 0
+    thought: int = 0
+
+    @property
+    def budget_tokens(self) -> int:
+        return self.input - self.cached + self.output + self.thought
+
+
+class StatusChange(NamedTuple):
+    at: datetime
+    status: str
+    reason: str | None = None
+
+
+class ModelCall(NamedTuple):
+    at: datetime
+    usage: Usage
+    tool_use: int = 0
+    invocations: tuple[Usage, ...] = ()
+
+
+@dataclass(slots=True)
+class Verifier:
+    name: str
+    state: str = "PENDING"
+    criteria: str | None = None
+    is_required: bool = True
+
+
+@dataclass(slots=True)
+class Goal:
+    name: str
+    state: str = "ACTIVE"
+    verifiers: list[Verifier] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Task:
+    id: str
+    created_at: datetime
+    updated_at: datetime
+    agent: str = "assistant"
+    parent: "Task | None" = None
+    title: str | None = None
+    model: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    goals: list[Goal] = field(default_factory=list)
+    token_limit: int | None = None
+    tool_call_limit: int | None = None
+    wall_clock_seconds: float | None = None
+    cron: str | None = None
+    run_count: int = 0
+    prompt: str = ""
+    is_listed: bool = True
+    # Fields to put in its JSON as they are, for a broken record or a field from the future.
+    overrides: dict[str, Any] | None = None
+    tokens: int = 0
+    tool_calls: int = 0
+    deleted_at: datetime | None = None
+    children: list["Task"] = field(default_factory=list)
+    history: list[StatusChange] = field(default_factory=list)
+    calls: list[ModelCall] = field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        return self.history[-1].status
+
+    @property
+    def root(self) -> "Task":
+        return self.parent.root if self.parent else self
+
+    def ancestors(self) -> Iterator["Task"]:
+        if self.parent:
+            yield self.parent
+            yield from self.parent.ancestors()
+
+    def subtree(self) -> Iterator["Task"]:
+        yield self
+        for child in self.children:
+            yield from child.subtree()
+
+
+class World:
+    """One project and location. Each change moves the clock a microsecond, so that events keep their order."""
+
+    def __init__(
+        self,
+        behaviour: Behaviour | None = None,
+        now: datetime = datetime(2026, 12, 1, tzinfo=UTC),
+        project: str = "simulated-project",
+        location: str = "us-central1",
+    ) -> None:
+        self.behaviour = behaviour or Behaviour()
+        self.now = now
+        self.project = project
+        self.project_number = str(int.from_bytes(project.encode()) % 10**12)
+        self.location = location
+        self.tasks: dict[str, Task] = {}
+        self.change_count = 0
+
+    @property
+    def parent(self) -> str:
+        return f"projects/{self.project}/locations/{self.location}"
+
+    @property
+    def parent_in_replies(self) -> str:
+        project = self.project_number if self.behaviour.spells_project_by_number else self.project
+        return f"projects/{project}/locations/{self.location}"
+
+    def key(self, task: Task) -> str:
+        return f"{self.parent_in_replies}/tasks/{task.id}"
+
+    def advance(self, **span: float) -> None:
+        """Move the clock: `advance(hours=2)`."""
+        self.now += timedelta(**span)
+
+    def create(self, id: str | None = None, status: str = "QUEUED", **fields: Any) -> Task:
+        task = Task(id=id or f"t{len(self.tasks):07}", created_at=self.now, updated_at=self._update_time(), **fields)
+        task.history.append(StatusChange(self.now, status))
+        self.tasks[task.id] = task
+        if task.parent:
+            task.parent.children.append(task)
+        self.change_count += 1
+        return task
+
+    def mint_run(self, template: Task, id: str | None = None, **fields: Any) -> Task:
+        self.update(template, run_count=template.run_count + 1)
+        parent = template if self.behaviour.runs_are_subtasks else None
+        return self.create(id, parent=parent, agent=template.agent, labels=dict(template.labels), **fields)
+
+    def update(self, task: Task, **fields: Any) -> None:
+        for name, value in fields.items():
+            setattr(task, name, value)
+        self._tick()
+        task.updated_at = max(task.updated_at + TICK, self._update_time())
+
+    def set_status(self, task: Task, status: str, reason: str | None = None) -> None:
+        self.update(task)
+        task.history.append(StatusChange(self.now, status, reason))
+
+    def spend(self, task: Task, tokens: int, tool_calls: int = 0) -> None:
+        """Spend budget that no event shows, as goal checks and summaries do."""
+        task.tokens += tokens
+        task.tool_calls += tool_calls
+        self._tick()
+        updated = {"none": [], "task": [task], "ancestors": [task, *task.ancestors()]}
+        for each in updated[self.behaviour.spend_updates]:
+            self.update(each)
+
+    def call_model(
+        self, task: Task, usage: Usage, tool_calls: int = 0, tool_use: int = 0, invocations: tuple[Usage, ...] = ()
+    ) -> None:
+        self.spend(task, usage.budget_tokens, tool_calls)
+        task.calls.append(ModelCall(self.now, usage, tool_use, invocations))
+
+    def delete(self, task: Task, *, with_subtasks: bool = False) -> None:
+        self._tick()
+        for each in task.subtree() if with_subtasks else [task]:
+            each.deleted_at = each.deleted_at or self.now
+
+    def _tick(self) -> None:
+        self.now += TICK
+        self.change_count += 1
+
+    def _update_time(self) -> datetime:
+        return self.now - timedelta(seconds=self.behaviour.visibility_lag_seconds)
