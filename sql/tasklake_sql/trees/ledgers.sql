@@ -37,11 +37,15 @@ unnamed_copies as (
             and (own.subtask_count > 0 or top_tokens_spent = tops.total_tokens)
         )
     )
+),
+
+judged as (
+    select *, names_holder or holder in (from unnamed_copies) as is_copy from summed
 )
 
 select
     holder,
-    names_holder or holder in (from unnamed_copies) as is_copy,
+    is_copy,
     if(is_copy, coalesce(named_tokens, 0), root_tokens) as tokens,
     if(is_copy, coalesce(named_tool_calls, 0), root_tool_calls) as tool_calls
-from summed
+from judged
