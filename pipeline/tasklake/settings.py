@@ -50,7 +50,10 @@ def load_settings(**flags: Any) -> Settings:
     layers = [
         _from_file(),
         _from_environment(),
-        {n: _typed(n, v, f"--{n.replace('_', '-')}") for n, v in given.items()},
+        {
+            _known(name, "`settings`"): _typed(name, value, f"--{name.replace('_', '-')}")
+            for name, value in given.items()
+        },
     ]
     merged: dict[str, Any] = {}
     for layer in layers:
@@ -79,11 +82,7 @@ def _from_file() -> dict[str, Any]:
         raise UsageError(f"{path} can't be read as TOML in UTF-8: {error}. Correct the file.") from None
     values = {}
     for key, value in document.items():
-        name = key.lower().replace("-", "_")
-        if name not in _TYPES:
-            near = difflib.get_close_matches(name, _TYPES, n=1)
-            hint = f"Did you mean {near[0]!r}?" if near else f"Settings stand at the top level: {', '.join(_TYPES)}."
-            raise UsageError(f"{path} has an unknown setting, {key!r}. {hint}")
+        name = _known(key.lower().replace("-", "_"), str(path))
         if name in values:
             raise UsageError(f"{path} sets {name!r} twice. Remove one.")
         values[name] = _typed(name, value, f"{key!r} in {path}")
@@ -102,6 +101,14 @@ def _from_environment() -> dict[str, Any]:
                 text = _BOOLEAN_WORDS.get(text.lower(), text)
             values[name] = _typed(name, text, variable)
     return values
+
+
+def _known(name: str, source: str) -> str:
+    if name not in _TYPES:
+        near = difflib.get_close_matches(name, _TYPES, n=1)
+        hint = f"Did you mean {near[0]!r}?" if near else f"Settings stand at the top level: {', '.join(_TYPES)}."
+        raise UsageError(f"{source} has an unknown setting, {name!r}. {hint}")
+    return name
 
 
 def _typed(name: str, value: Any, source: str) -> Any:

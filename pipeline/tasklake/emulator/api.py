@@ -102,7 +102,7 @@ class Api:
             raise Refusal(404, "Method not found")
         task, stamp = self._find(agent, task_id), f"{task_id} {self._token_generation}"
         stored_until = self.world.now - timedelta(seconds=behaviour.event_lag_seconds)
-        events = events_json(task, stored_until)
+        events = events_json(self.world, task, stored_until)
         start = read_token(query["pageToken"], stamp) if query.get("pageToken") else 0
         page = events[start : start + (self._page_size(query, 1000) or 1)]
         reply: Json = {"events": [each | {"seqNum": str(n)} for n, each in enumerate(page, 1)]} if page else {}

@@ -33,4 +33,6 @@ class Behaviour:
     # A change shows up this long after its updateTime.
     visibility_lag_seconds: float = 0
     event_lag_seconds: float = 0
+    # The first status and the terminal one have no event.
+    skips_outer_status_events: bool = False
     access_token: str | None = None

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from tasklake.emulator.ledgers import Line, ledger, total
-from tasklake.emulator.world import Goal, ModelCall, StatusChange, Task, Usage, Verifier, World
+from tasklake.emulator.world import TERMINAL, Goal, ModelCall, StatusChange, Task, Usage, Verifier, World
 
 Json = dict[str, Any]
 
@@ -43,11 +43,14 @@ def task_json(world: World, task: Task) -> Json:
     ) | (task.overrides or {})
 
 
-def events_json(task: Task, until: datetime) -> list[Json]:
-    """The first status has no event. A call comes with content, and with a second copy of its usage."""
+def events_json(world: World, task: Task, until: datetime) -> list[Json]:
+    """A call comes with content, and with a second copy of its usage."""
+    changes = task.history
+    if world.behaviour.skips_outer_status_events:
+        changes = [change for change in changes[1:] if change.status not in TERMINAL]
     events: list[Json] = []
     running_total = 0
-    happenings: list[StatusChange | ModelCall] = [*task.history[1:], *task.calls]
+    happenings: list[StatusChange | ModelCall] = [*changes, *task.calls]
     for happening in sorted(happenings, key=lambda each: each.at):
         if happening.at > until:
             break

@@ -1,6 +1,5 @@
 """The steps of an export. `export` runs them directly, and the Prefect flow runs the same ones as tasks."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
@@ -20,19 +19,28 @@ from tasklake.lake.writer import Writer, open_writer
 from tasklake.settings import Settings
 from tasklake.text import counted
 
-log = logging.getLogger(__name__)
-
 SET_ASIDE = 3
+JOBS_AT_ONCE = 4
 
 
 class Outcome(msgspec.Struct):
     runs: list[Run] = []
     exit_status: int = 0
+    # A failure that belongs to no one run, such as a busy lake.
+    error: str | None = None
+
+    @property
+    def good_runs(self) -> list[Run]:
+        return [run for run in self.runs if not run.error]
 
     @property
     def errors(self) -> list[str]:
         several = len({run.scope for run in self.runs}) > 1
-        return [f"{run.scope}: {run.error}" if several else run.error for run in self.runs if run.error]
+        errors = [f"{run.scope}: {run.error}" if several else run.error for run in self.runs if run.error]
+        return [*errors, self.error] if self.error else errors
+
+    def fail(self, error: TasklakeError) -> None:
+        self.error, self.exit_status = str(error), error.exit_status
 
 
 class Export:
@@ -112,7 +120,7 @@ def _fetch_all(jobs: list[Job], progress: Progress) -> list[Fetched]:
     if len(jobs) == 1:
         return fetch(jobs[0], progress)  # In this thread, so that Ctrl-C saves the very last page.
     results: dict[Job, list[Fetched]] = {}
-    for_each(jobs, lambda job: results.update({job: fetch(job, progress)}), lambda: None, min(len(jobs), 4))
+    for_each(jobs, lambda job: results.update({job: fetch(job, progress)}), lambda: None, JOBS_AT_ONCE)
     return [fetched for job in jobs for fetched in results[job]]
 
 

@@ -30,6 +30,11 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def records_of(result: duckdb.DuckDBPyConnection | duckdb.DuckDBPyRelation) -> list[dict[str, Any]]:
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
 class Database:
     def __init__(self, storage: Storage, connection: duckdb.DuckDBPyConnection) -> None:
         self.storage = storage
@@ -46,9 +51,7 @@ class Database:
         return [row[0] for row in self.execute(query, parameters).fetchall()]
 
     def records(self, query: str, parameters: Any = None) -> list[dict[str, Any]]:
-        result = self.execute(query, parameters)
-        names = [column[0] for column in result.description]
-        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+        return records_of(self.execute(query, parameters))
 
     def set(self, **variables: Any) -> None:
         """Bind the values that SQL files read with `getvariable`."""

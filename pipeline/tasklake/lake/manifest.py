@@ -63,8 +63,8 @@ class ManifestDamaged(TasklakeError):
 class NoLake(TasklakeError):
     def __init__(self, storage: Storage) -> None:
         super().__init__(
-            f"There is no lake with a finished export at {storage.url}. Run `tasklake export PARENT` or "
-            "`tasklake demo` first, or point --lake at an existing lake."
+            f"There is no lake with a finished export at {storage.url}. Run `tasklake export PARENT` first, or "
+            "point --lake at an existing lake. `tasklake demo` makes one to try, at data/demo."
         )
 
 

@@ -1,0 +1,41 @@
+"""Serving the export flow on a schedule."""
+
+from datetime import timedelta
+
+import msgspec
+from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+from prefect.schedules import Cron, Interval, Schedule
+from prefect.types.entrypoint import EntrypointType
+
+from tasklake.errors import UsageError
+from tasklake.settings import Settings, parse_duration
+from tasklake_flows.export import export_flow
+
+# A run that comes due while one is going is dropped: the next would fetch the same changes.
+NO_OVERLAP = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
+
+
+def schedule_of(settings: Settings, zone: str) -> Schedule:
+    if settings.cron and settings.interval:
+        raise UsageError("Both a cron and an interval are set. Keep one.")
+    if not settings.cron:
+        return Interval(timedelta(seconds=parse_duration(settings.interval or "1h", "--interval")), timezone=zone)
+    try:
+        return Cron(settings.cron, timezone=zone)
+    except ValueError:
+        raise UsageError(
+            f"{settings.cron!r} is not a cron expression. Give five fields, such as '0 * * * *'."
+        ) from None
+
+
+def serve(settings: Settings, name: str, schedule: Schedule) -> None:
+    """Runs until it is stopped."""
+    others = msgspec.to_builtins(settings)
+    export_flow.serve(
+        name=name,
+        schedule=schedule,
+        parameters={"parents": others.pop("parents"), "lake": others.pop("lake"), "settings": others},
+        global_limit=NO_OVERLAP,
+        entrypoint_type=EntrypointType.MODULE_PATH,
+        print_starting_message=False,
+    )

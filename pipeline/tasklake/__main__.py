@@ -1,0 +1,3 @@
+from tasklake.cli import main
+
+main()

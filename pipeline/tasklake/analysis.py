@@ -1,0 +1,110 @@
+"""A lake from Python: reports, tables and SQL as pandas frames."""
+
+import logging
+import os
+import weakref
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from decimal import Decimal
+from typing import Any, Self
+
+import duckdb
+import pandas as pd
+
+from tasklake.errors import UsageError
+from tasklake.lake.database import explained
+from tasklake.lake.manifest import read_manifest
+from tasklake.lake.schema import TABLES
+from tasklake.lake.storage import open_storage
+from tasklake.output.frames import frame_of
+from tasklake.reports.catalog import find_report
+from tasklake.reports.dates import Moment
+from tasklake.reports.notes import notes_on
+from tasklake.reports.options import Several, parse_options
+from tasklake.reports.queries import mistakes_explained, user_query
+from tasklake.reports.reader import Reader, check_fit, open_reader
+from tasklake.reports.views import PUBLIC
+from tasklake.settings import load_settings
+from tasklake.text import printable
+
+log = logging.getLogger(__name__)
+
+
+class Lake:
+    """Each call reads the latest committed export, whole."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self._storage = open_storage(load_settings().lake if path is None else path)
+        with explained(self._storage):
+            read_manifest(self._storage)
+        self._reader: Reader | None = None
+        self._resources = ExitStack()
+        weakref.finalize(self, self._resources.close)
+
+    def __repr__(self) -> str:
+        return f"tasklake.open({self._storage.url!r})"
+
+    def report(
+        self,
+        name: str,
+        *,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        month: str | None = None,
+        tz: str | None = None,
+        grain: str | None = None,
+        root: str | None = None,
+        agent: str | None = None,
+        label: Several = None,
+        by: Several = None,
+        limit: int | None = None,
+        prices: str | os.PathLike[str] | None = None,
+        default_model: Several = None,
+        output_share: float | Decimal | None = None,
+    ) -> pd.DataFrame:
+        """A report, with the filters of `tasklake report`. What that prints to stderr is in `frame.attrs["notes"]`."""
+        options = parse_options(
+            since=since, until=until, month=month, tz=tz, grain=grain, root=root, agent=agent, label=label, by=by,
+            limit=limit, prices=prices, default_model=default_model, output_share=output_share,
+        )  # fmt: skip
+        report = find_report(name)
+        check_fit(report, options)
+        with open_reader(self._storage, options) as reader:
+            frame = frame_of(reader.report(report, options.limit))
+            frame.attrs["notes"] = notes_on(reader, report)
+        for note in frame.attrs["notes"]:
+            # A frame's sum passes over an unknown cost in silence, so that much is said aloud.
+            log.log(logging.WARNING if note.startswith("Unpriced") else logging.INFO, printable(note))
+        return frame
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in (*TABLES, *PUBLIC):
+            raise UsageError(f"There is no table called {name!r}. The tables are {', '.join((*TABLES, *PUBLIC))}.")
+        return self.sql(f"from {name}")
+
+    def sql(self, query: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """Run one query that reads. `params` fills its `?` or `$name` places."""
+        connection = self.connection
+        with explained(self._storage), mistakes_explained(self._storage.url):
+            return frame_of(user_query(connection, query, params))
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """An in-memory DuckDB with a view of each table and report. Getting it moves them to the latest export."""
+        with explained(self._storage):
+            if self._reader is None:
+                self._reader = self._resources.enter_context(open_reader(self._storage, parse_options()))
+                self._reader.views.define_everything()
+            else:
+                self._reader.follow(read_manifest(self._storage))
+        return self._reader.database.connection
+
+    def close(self) -> None:
+        self._reader = None
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,106 @@
+"""Commands that look after a lake."""
+
+import logging
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tasklake.cli import options
+from tasklake.cli.reading import storage_of
+from tasklake.errors import TasklakeError
+from tasklake.text import counted, printable
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("parents", metavar="[PARENT]...", nargs=-1)
+@options.lake
+@click.option("--max-age", metavar="LENGTH", help="Exit 1 if a parent's last good run is older, such as 2h.")
+@options.together(options.tz, options.output)
+def status(
+    parents: tuple[str, ...],
+    lake: str | None,
+    max_age: str | None,
+    tz: str | None,
+    format: str | None,
+    output: Path | None,
+) -> None:
+    """Show each parent's last good run, its age, and its last error.
+
+    With PARENTs, --max-age looks at those alone.
+    """
+    from tasklake.cli.results import destination
+    from tasklake.health.freshness import scope_status, stale_scopes
+    from tasklake.lake.database import records_of
+    from tasklake.reports.options import parse_options
+    from tasklake.reports.reader import open_reader
+    from tasklake.settings import parse_duration
+
+    seconds = None if max_age is None else parse_duration(max_age, "--max-age")
+    with open_reader(storage_of(lake), parse_options(tz=tz)) as reader:
+        now = datetime.now(UTC)
+        rows = records_of(scope_status(reader, now))
+        text = "\n".join(printable(line) for row in rows for line in _status_lines(row))
+        destination(format, output).send(
+            reader, lambda: scope_status(reader, now), lambda console: console.print(text, soft_wrap=True)
+        )
+    if seconds and (stale := stale_scopes(rows, parents, seconds)):
+        raise TasklakeError(f"Stale, with no good run within {max_age}: {', '.join(stale)}. Check the schedule.")
+
+
+def _status_lines(row: dict[str, Any]) -> list[str]:
+    from tasklake.output.cells import duration
+
+    lines = [f"{row['scope']}: {counted(row['task_count'], 'task')}, {counted(row['run_count'], 'run')}"]
+    if row["last_good_at"]:
+        counts = (counted(row[f"{noun}_count"], noun) for noun in ("version", "request", "reject"))
+        when = f"{row['last_good_at']:%Y-%m-%d %H:%M %Z}, {duration(row['age_seconds'])} ago"
+        lines.append(f"  last good run  {when} ({row['mode']}: {', '.join(counts)})")
+    else:
+        lines.append("  last good run  none")
+    if row["last_error"]:
+        since = "" if row["is_failing"] else " (recovered since)"
+        lines.append(f"  last error     {row['last_error_at']:%Y-%m-%d %H:%M %Z}{since}: {row['last_error']}")
+    return lines
+
+
+@click.command()
+@options.lake
+def check(lake: str | None) -> int:
+    """Check the files and tables, and say how the server fills ledgers."""
+    from tasklake.health.checks import describe_ledgers, run_checks
+    from tasklake.reports.options import parse_options
+    from tasklake.reports.reader import open_reader
+
+    faults = []
+    with open_reader(storage_of(lake), parse_options()) as reader:
+        for result in run_checks(reader):
+            faults += [result.name] if result.is_fault else []
+            click.echo(f"{'FAILED' if result.is_fault else 'note' if result.findings else 'ok':<8}{result.name}")
+            rest = result.finding_count - len(result.findings)
+            for line in result.findings and [
+                *result.findings,
+                *([f"and {rest:,} more"] if rest else []),
+                result.advice,
+            ]:
+                click.echo(f"          {printable(line)}")
+        if "files" not in faults:
+            click.echo(describe_ledgers(reader))
+    return 1 if faults else 0
+
+
+@click.command()
+@options.lake
+@click.option("--skip-damaged", is_flag=True, help="Go on without damaged log files, which move to damaged/.")
+def rebuild(lake: str | None, skip_damaged: bool) -> None:
+    """Make every table again from the log."""
+    from tasklake.lake.rebuild import rebuild as rebuild_lake
+
+    manifest = rebuild_lake(storage_of(lake), skip_damaged=skip_damaged)
+    log.info("Rebuilt the tables of %s.", counted(sum(file.rows for file in manifest.tables["tasks"].values()), "task"))
+
+
+COMMANDS = (status, check, rebuild)

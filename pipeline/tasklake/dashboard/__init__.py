@@ -1,0 +1,1 @@
+"""One HTML page with cost, status, trees and budgets."""

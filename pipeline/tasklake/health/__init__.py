@@ -1,0 +1,1 @@
+"""Whether a lake is fresh, and whether it is sound."""

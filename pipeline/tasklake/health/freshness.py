@@ -1,0 +1,26 @@
+"""How each parent's exports are going."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import duckdb
+
+from tasklake.api.names import parse_parent
+from tasklake.reports.reader import Reader
+from tasklake_sql import read_sql
+
+
+def scope_status(reader: Reader, now: datetime) -> duckdb.DuckDBPyRelation:
+    return reader.database.connection.sql(reader.views.prepare(read_sql("lookups/scope_status")), params={"now": now})
+
+
+def stale_scopes(rows: list[dict[str, Any]], parents: Sequence[str], max_age_seconds: float) -> list[str]:
+    """Among the given parents or, with none, all. Imports count only in a lake that has nothing else."""
+    wanted = [str(parse_parent(parent)) for parent in parents]
+    rows = [row for row in rows if row["parent"] != "import"] or rows
+    rows = [row for row in rows if not wanted or row["parent"] in wanted]
+    fresh = {row["scope"] for row in rows if row["age_seconds"] is not None and row["age_seconds"] <= max_age_seconds}
+    # An export of a whole parent covers each of its filters.
+    stale = [row["scope"] for row in rows if row["scope"] not in fresh and row["parent"] not in fresh]
+    return stale + [parent for parent in wanted if all(row["parent"] != parent for row in rows)]

@@ -1,0 +1,1 @@
+"""Writing rows as files, and drawing them on a terminal."""

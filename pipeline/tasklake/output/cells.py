@@ -1,0 +1,66 @@
+"""Values as people read them. This is the only place where figures are rounded."""
+
+import math
+from datetime import datetime
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
+
+from tasklake.output.columns import trimmed
+from tasklake.text import printable
+
+UNKNOWN = "\N{EN DASH}"
+_WIDE = Context(prec=60, rounding=ROUND_HALF_UP)
+
+
+def dollars(amount: Decimal | float | None) -> str:
+    if amount is None:
+        return UNKNOWN
+    cents = _WIDE.quantize(Decimal(amount), Decimal("0.01"))
+    sign = "-" if amount < 0 else ""
+    return f"{sign}<$0.01" if amount and not cents else f"{sign}${cents.copy_abs():,}"
+
+
+def subtree_cost(row: dict[str, Any]) -> str:
+    """The cost in a row of spend-per-subtask: ~ if it is not all metered, + if unpriced tokens come on top."""
+    basis = row["subtree_cost_basis"]
+    if row["subtree_cost_usd"] is None:
+        return "unpriced" if basis else UNKNOWN
+    rough, more = basis in ("estimated", "mixed"), row["subtree_unpriced_tokens"]
+    return ("~" if rough else "") + dollars(row["subtree_cost_usd"]) + ("+" if more else "")
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.1%}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
+        if abs(seconds) >= 2 * length:
+            return f"{seconds / length:,.1f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def plain(value: Any) -> str:
+    """A value of a user's query, unrounded."""
+    if value is None:
+        return "NULL"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{trimmed(value):f}" if isinstance(value, Decimal) else printable(str(value))
+
+
+def readable(column: str, value: Any) -> str:
+    """A value of a report, whose column's name tells its unit."""
+    if value is None:
+        return UNKNOWN
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, Decimal | float) and math.isfinite(value):
+        if column.endswith("_usd"):
+            return dollars(value)
+        return duration(float(value)) if column.endswith("_seconds") else percent(float(value))
+    return printable(str(value).rpartition("/tasks/")[2] if column.endswith("_key") else str(value))

@@ -1,0 +1,79 @@
+"""Excel workbooks: the rows on the first sheet, and the notes on a second."""
+
+import math
+from collections.abc import Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+
+from tasklake.errors import UsageError
+from tasklake.output.columns import Relation, rows_of, trimmed
+from tasklake.text import printable_lines
+
+MAX_ROWS = 1_048_575
+MAX_CELL_CHARACTERS = 32_767
+# Excel keeps 15 digits of a number, and silently zeroes the rest.
+FIRST_INEXACT = 10**15
+USE_PARQUET = "Use --format parquet, or narrow it with filters or --limit."
+
+
+def write_xlsx(relation: Relation, path: Path, notes: Sequence[str]) -> None:
+    if relation.limit(MAX_ROWS + 1).count("*").fetchall()[0][0] > MAX_ROWS:
+        raise UsageError(f"The result has more than the {MAX_ROWS:,} rows that fit on an Excel sheet. {USE_PARQUET}")
+    with xlsxwriter.Workbook(path, {"constant_memory": True, "remove_timezone": True}) as book:
+        sheet, bold = book.add_worksheet("Report"), book.add_format({"bold": True, "bottom": 1})
+        formats = []
+        for column, (name, kind) in enumerate(zip(relation.columns, map(str, relation.types), strict=True)):
+            formats.append(book.add_format({"num_format": _number_format(name, kind)}))
+            sheet.set_column(column, column, max(len(name) + 4, 24 if kind.startswith(("VARCHAR", "TIME")) else 14))
+            sheet.write_string(0, column, name, bold)
+        number = 0
+        for number, row in enumerate(rows_of(relation), 1):
+            for column, value in enumerate(row):
+                if value is not None:
+                    _write_cell(sheet, number, column, value, formats[column])
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, number, len(formats) - 1)
+        if notes:
+            second = book.add_worksheet("Notes")
+            for number, note in enumerate(notes):
+                _write_cell(second, number, 0, note, None)
+
+
+def _number_format(name: str, kind: str) -> str:
+    if kind == "DATE":
+        return "yyyy-mm-dd"
+    if kind.startswith("TIMESTAMP"):
+        return "yyyy-mm-dd hh:mm:ss"
+    if name.endswith("_usd"):
+        return "#,##0.00##"
+    if kind == "DOUBLE" and name.endswith(("_share", "_rate", "share_of_root")):
+        return "0.0%"
+    return "#,##0" if "INT" in kind else "General"
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, format: Any) -> None:
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif _fits_a_number_cell(value):
+        sheet.write_number(row, column, float(value), format)
+    elif isinstance(value, date | datetime) and value.year > 1900:
+        sheet.write_datetime(row, column, value, format)
+    else:
+        text = printable_lines(str(trimmed(value) if isinstance(value, Decimal) else value))
+        if len(text) > MAX_CELL_CHARACTERS:
+            raise UsageError(f"Row {row} has text past the {MAX_CELL_CHARACTERS:,} characters of a cell. {USE_PARQUET}")
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would take this for its own markup, and write it into the sheet unescaped.
+            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+        else:
+            sheet.write_string(row, column, text)
+
+
+def _fits_a_number_cell(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int | Decimal) and -FIRST_INEXACT < value < FIRST_INEXACT

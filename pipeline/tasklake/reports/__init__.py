@@ -1,0 +1,1 @@
+"""Reading a lake: filters, prices, the reports and their notes."""

@@ -1,0 +1,149 @@
+"""A report's filters and pricing settings, checked."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from tasklake.errors import UsageError
+from tasklake.reports.dates import Moment, month_range, parse_moment, parse_zone
+from tasklake.settings import load_settings
+
+GRAINS = ("hour", "day", "week", "month")
+DIMENSIONS = ("task", "root", "agent", "model", "project", "status", "period")
+Several = str | Iterable[str] | Mapping[str, str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    zone: ZoneInfo
+    since: datetime | None
+    until: datetime | None
+    grain: str
+    root: str | None
+    agent: str | None
+    labels: tuple[str, ...]
+    by: tuple[str, ...]
+    limit: int | None
+    prices: str | None
+    # The key None holds the model for every other agent.
+    default_models: dict[str | None, str]
+    output_share: Decimal
+
+    def describe(self) -> str:
+        """The filters in words, for a page or a sheet that travels without its command."""
+        times = {"from": self.since, "before": self.until}
+        facts = [f"{word} {moment.astimezone(self.zone):%Y-%m-%d %H:%M}" for word, moment in times.items() if moment]
+        facts = [fact.removesuffix(" 00:00") for fact in facts] or ["all time"]
+        facts += [f"{word} {name}" for word, name in (("below", self.root), ("agent", self.agent)) if name]
+        return ", ".join([*facts, *self.labels, f"times in {self.zone.key}"])
+
+
+def parse_options(
+    *,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    month: str | None = None,
+    tz: str | None = None,
+    grain: str | None = None,
+    root: str | None = None,
+    agent: str | None = None,
+    label: Several = None,
+    by: Several = None,
+    limit: int | None = None,
+    prices: str | os.PathLike[str] | None = None,
+    default_model: Several = None,
+    output_share: float | Decimal | None = None,
+) -> Options:
+    """The zone and the pricing settings fall back on TASKLAKE_* variables and tasklake.toml."""
+    settings = load_settings(
+        tz=tz,
+        prices=prices and os.fspath(prices),
+        default_model=_as_tuple(default_model),
+        output_share=None if output_share is None else float(output_share),
+    )
+    zone = parse_zone(settings.tz)
+    start, end = _range(since, until, month, zone)
+    if limit is not None and not 0 <= limit < 2**62:
+        raise UsageError(f"--limit is {limit}. Give a number of rows, 0 or more.")
+    return Options(
+        zone=zone,
+        since=start,
+        until=end,
+        grain=_grain(grain or "day"),
+        root=root,
+        agent=None if agent is None else _last_segment(agent),
+        labels=tuple(_label(each) for each in _as_tuple(label)),
+        by=tuple(dict.fromkeys(_dimension(each) for text in _as_tuple(by) for each in text.split(","))),
+        limit=limit,
+        prices=settings.prices,
+        default_models=_default_models(settings.default_model),
+        output_share=_share(settings.output_share),
+    )
+
+
+def _as_tuple(value: Several) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        return tuple(f"{key}={item}" for key, item in value.items())
+    return (value,) if isinstance(value, str) else tuple(value or ())
+
+
+def _last_segment(name: str) -> str:
+    return name.strip().rstrip("/").rpartition("/")[2]
+
+
+def _range(
+    since: Moment | None, until: Moment | None, month: str | None, zone: ZoneInfo
+) -> tuple[datetime | None, datetime | None]:
+    if month is not None:
+        if since or until:
+            raise UsageError("--month sets both ends of the range. Leave out --since and --until.")
+        since, until = month_range(month, datetime.now(zone).date())
+    start = None if since is None else parse_moment(since, zone, "--since")
+    end = None if until is None else parse_moment(until, zone, "--until")
+    if start and end and start >= end:
+        raise UsageError("--since is not before --until, so nothing lies between. The --until date is left out.")
+    return start, end
+
+
+def _grain(text: str) -> str:
+    if text.lower() not in GRAINS:
+        raise UsageError(f"{text!r} is not a grain. Use one of {', '.join(GRAINS)}.")
+    return text.lower()
+
+
+def _label(text: str) -> str:
+    key, has_value, value = text.partition("=")
+    if not key.strip() or not has_value:
+        raise UsageError(f"{text!r} is not a label filter. Use the form KEY=VALUE, such as team=search.")
+    return f"{key.strip()}={value.strip()}"
+
+
+def _dimension(text: str) -> str:
+    kind, has_key, key = (part.strip() for part in text.partition(":"))
+    if kind.lower() == "label" and key:
+        return f"label:{key}"
+    if kind.lower() not in DIMENSIONS or has_key:
+        raise UsageError(f"{text!r} is not a dimension. Use {', '.join(DIMENSIONS)} or label:KEY, such as label:team.")
+    return kind.lower()
+
+
+def _default_models(texts: Iterable[str]) -> dict[str | None, str]:
+    models: dict[str | None, str] = {}
+    for text in texts:
+        agent, has_agent, model = (_last_segment(part) for part in text.rpartition("="))
+        if not model or (has_agent and not agent):
+            raise UsageError(f"{text!r} is not a default model. Use the form MODEL or AGENT=MODEL.")
+        if models.setdefault(agent or None, model) != model:
+            raise UsageError(f"--default-model names two models for {agent or 'every agent'}. Keep one.")
+    return models
+
+
+def _share(value: float) -> Decimal:
+    if not 0 <= value <= 1 or round(value, 4) != value:
+        raise UsageError(
+            f"--output-share is {value}. Give a fraction from 0 to 1 with at most 4 decimals, such as 0.1."
+        )
+    return Decimal(str(value))

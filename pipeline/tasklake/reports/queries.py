@@ -1,0 +1,54 @@
+"""Running a user's SQL, which may read anything and change nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+
+from tasklake.errors import UsageError
+from tasklake.lake.schema import TABLES
+from tasklake.reports.catalog import REPORTS
+from tasklake.reports.views import PUBLIC
+
+# These could only come from a file or from the machine, not from the query's text.
+_NOT_MISTAKES = (duckdb.OutOfMemoryException, duckdb.InterruptException)
+
+
+def user_query(connection: duckdb.DuckDBPyConnection, text: str, parameters: Any = None) -> duckdb.DuckDBPyRelation:
+    statements = connection.extract_statements(text)
+    if len(statements) != 1:
+        raise UsageError(f"Expected one SQL query, and got {len(statements)}. Run them one at a time.")
+    if not _only_reads(connection, statements[0]):
+        raise UsageError(
+            "Only a query that reads (select, describe, pivot, explain) can run here, as the lake is read-only. "
+            "Use --output to save its result."
+        )
+    return connection.sql(text, params=parameters)
+
+
+def _only_reads(connection: duckdb.DuckDBPyConnection, statement: duckdb.Statement) -> bool:
+    if statement.type == duckdb.StatementType.SELECT:
+        return True
+    # Nothing but a query parses as a subquery. That tells a pivot from a copy of one, and what an explain would run.
+    words = statement.query.strip().rstrip(";").split(maxsplit=1)
+    inner = words[-1] if statement.type == duckdb.StatementType.EXPLAIN else " ".join(words)
+    try:
+        connection.extract_statements(f"from (\n{inner}\n)")
+    except duckdb.ParserException:
+        return False
+    return statement.type.name in ("MULTI", "EXPLAIN")
+
+
+@contextmanager
+def mistakes_explained(lake_url: str) -> Iterator[None]:
+    """Show DuckDB's own message, with what there is to query."""
+    try:
+        yield
+    except duckdb.Error as error:
+        if isinstance(error, _NOT_MISTAKES) or f"{lake_url}/store/" in str(error) or "No space left" in str(error):
+            raise
+        reports = ", ".join(f"reports.{r.view}" if r.view in TABLES else r.view for r in REPORTS.values())
+        raise UsageError(
+            f"{str(error).rstrip()}\n\nTables: {', '.join((*TABLES, *PUBLIC))}\nReports: {reports}"
+        ) from None

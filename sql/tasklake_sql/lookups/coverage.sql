@@ -1,0 +1,32 @@
+-- One row: what the lake does not know about the chosen tasks, and how fresh it is.
+with doubtful as (
+    select task_key, spend_source
+    from task_spend
+    where spend_source in ('unreported', 'includes_unreported')
+        and (not has_task_filter() or task_key in (from chosen_tasks))
+        and task_key not in (select task_key from tasks where is_template)
+),
+
+-- Backlog that is dated after the range may still belong in it.
+backlog as (
+    select coalesce(sum(tokens), 0) as backlog_tokens
+    from spend_entries
+    where is_backlog
+        and (getvariable('since') is null or spent_at >= getvariable('since')::timestamptz)
+        and (not has_task_filter() or task_key in (from chosen_tasks))
+),
+
+differences as (
+    select count(*) as differing_trees
+    from (select task_key, subtree_tokens from task_spend where depth = 0)
+    inner join (select task_key, tokens_spent from tasks where tokens_spent is not null and deleted_at is null)
+        using (task_key)
+    where subtree_tokens <> tokens_spent and (not has_task_filter() or task_key in (from chosen_tasks))
+)
+
+select
+    (select count(*) from doubtful where spend_source = 'unreported') as unreported_tasks,
+    (select count(*) from doubtful where spend_source = 'includes_unreported') as doubtful_tasks,
+    backlog_tokens,
+    differing_trees
+from backlog, differences

@@ -1,0 +1,64 @@
+-- One row per period and status: the tasks in that status as the period ends, and those that entered it.
+with changes as materialized (
+    from status_changes
+),
+
+bounds as (
+    select
+        greatest((select min(started_at) from status_history), getvariable('since')::timestamptz) as first_moment,
+        least(max(watched_until), getvariable('until')::timestamptz - interval 1 microsecond) as last_moment
+    from scope_freshness
+),
+
+calendar as (
+    select distinct period_of(moment) as period
+    from (select unnest(generate_series(first_moment, last_moment, period_step()) || [last_moment]) as moment
+        from bounds where first_moment <= last_moment)
+    where period >= (select min(period) from changes)
+),
+
+-- From the first period that begins after the last look at it, a live task's status is no longer known.
+lapses as (
+    select calendar.period, status, task_count
+    from (
+        select period_of(watched_until) as last_period, status, task_count
+        from (
+            select quarter_of(watched_until) as watched_until, status, count(*) as task_count
+            from current_stays
+            where not has_task_filter() or task_key in (from chosen_tasks)
+            group by all
+        )
+    )
+    asof inner join calendar on last_period < calendar.period
+),
+
+moves as (
+    select
+        greatest(period, (select min(period) from calendar)) as period,
+        status,
+        change,
+        if(changes.period in (from calendar), entered_count, 0) as entered_count
+    from changes
+    where changes.period <= (select max(period) from calendar)
+    union all
+    select period, status, -task_count, 0 from lapses
+    union all
+    select period, 'UNOBSERVED', task_count, 0 from lapses
+),
+
+counts as (
+    select
+        period,
+        status,
+        sum(coalesce(sum(change), 0)) over (partition by status order by period)::bigint as task_count,
+        coalesce(sum(entered_count), 0)::bigint as entered_count
+    from calendar
+    cross join (select distinct status from moves)
+    left join moves using (period, status)
+    group by period, status
+)
+
+select period, status, task_count, entered_count
+from counts
+qualify max(task_count + entered_count) over (partition by status) > 0
+order by period, status

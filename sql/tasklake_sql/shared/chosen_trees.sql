@@ -1,0 +1,26 @@
+-- One row per tree that holds a chosen task and whose root was created within the dates, dearest first.
+with totals as (
+    select root_key, subtree_tokens as tree_tokens from task_spend where depth = 0
+
+    union all
+
+    -- No export has seen these roots, so their own spend, and with it the whole, is unknown.
+    select root_key, try_cast(sum(subtree_tokens) as bigint)
+    from task_spend
+    where depth = 1 and root_key not in (select task_key from task_spend where depth = 0 and subtree_size > 1)
+    group by root_key
+),
+
+created as (
+    select task_spend.root_key
+    from task_spend
+    inner join tasks using (task_key)
+    where coalesce(getvariable('since'), getvariable('until')) is not null and depth <= 1
+    group by task_spend.root_key
+    having is_in_range(arg_min(created_at, (depth, created_at)))
+)
+
+select root_key, tree_tokens
+from totals
+where (coalesce(getvariable('since'), getvariable('until')) is null or root_key in (from created))
+    and (not has_task_filter() or root_key in (select root_key from task_spend semi join chosen_tasks using (task_key)))
