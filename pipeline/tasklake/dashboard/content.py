@@ -32,6 +32,7 @@ class Content:
         self.status = self._status()
         self.costs = [self._cost(dimension) for dimension in self._dimensions()]
         self.trees = self._trees()
+        self.most_tree_tokens = max((top["subtree_tokens"] or 0 for top in self.trees), default=0) or 1
         self.budgets = self._budgets()
 
     def _dimensions(self) -> list[str]:
@@ -92,7 +93,7 @@ class Content:
     def _trees(self) -> list[Row]:
         trees = self._reader.dearest_rows(MOST_TREES + 1)
         if len(trees) > MOST_TREES:
-            self.left_out.append(f"Only the {MOST_TREES} dearest trees are shown.")
+            self.left_out.append(f"Only the {MOST_TREES} trees with the most tokens are shown.")
         if hidden := sum(max(0, tree[0]["row_count"] - MOST_TASKS_PER_TREE) for tree in trees[:MOST_TREES]):
             self.left_out.append(f"Those trees have {counted(hidden, 'cheaper task')} more, counted in their sums.")
         return [top for tree in trees[:MOST_TREES] for top in _nested(tree)]

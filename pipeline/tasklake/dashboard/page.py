@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from tasklake.dashboard.content import Content, short
 from tasklake.lake.storage import Storage
-from tasklake.output.cells import dollars, percent, readable, subtree_cost
+from tasklake.output.cells import MARKS, dollars, own_tokens, percent, readable, subtree_cost
 from tasklake.output.target import written
 from tasklake.reports.options import Options
 from tasklake.reports.reader import open_reader
@@ -31,6 +31,7 @@ def _render(content: Content) -> str:
         dollars=dollars,
         percent=percent,
         short=short,
+        own_tokens=own_tokens,
         subtree_cost=subtree_cost,
         plain=lambda value: readable("", value),
     )
@@ -41,4 +42,4 @@ def _render(content: Content) -> str:
         "status": content.status["series"],
     }
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
-    return environment.get_template("page.html").render(page=content, charts=charts, plotly=Markup(plotly))
+    return environment.get_template("page.html").render(page=content, charts=charts, marks=MARKS, plotly=Markup(plotly))

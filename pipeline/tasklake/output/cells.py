@@ -9,6 +9,13 @@ from tasklake.output.columns import trimmed
 from tasklake.text import printable
 
 UNKNOWN = "\N{EN DASH}"
+MARKS = {
+    "?": "no ledger reports it",
+    "*": "may include other tasks' spend",
+    "^": "may be too low",
+    "~": "not all metered",
+    "+": "plus unpriced tokens",
+}
 _WIDE = Context(prec=60, rounding=ROUND_HALF_UP)
 
 
@@ -18,6 +25,12 @@ def dollars(amount: Decimal | float | None) -> str:
     cents = _WIDE.quantize(Decimal(amount), Decimal("0.01"))
     sign = "-" if amount < 0 else ""
     return f"{sign}<$0.01" if amount and not cents else f"{sign}${cents.copy_abs():,}"
+
+
+def own_tokens(row: dict[str, Any]) -> str:
+    """The own tokens in a row of spend-per-subtask, with a mark where they are in doubt."""
+    mark = {"includes_unreported": "*", "outdated_ledger": "^"}.get(row["spend_source"], "")
+    return "?" if row["own_tokens"] is None else f"{row['own_tokens']:,}{mark}"
 
 
 def subtree_cost(row: dict[str, Any]) -> str:

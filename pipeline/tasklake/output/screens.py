@@ -107,7 +107,9 @@ def _print_rows(console: Console, report: Report, rows: list[Row]) -> None:
     else:
         names = [name for name in rows[0] if name not in HIDDEN_COLUMNS.get(report.name, "").split()]
         cells = [[_cell(name, row) for name in names] for row in rows]
-        print_table(console, [name.replace("_", " ") for name in names], cells, _numeric(names, rows))
+        print_table(
+            console, [name.removesuffix("_seconds").replace("_", " ") for name in names], cells, _numeric(names, rows)
+        )
 
 
 def _cell(name: str, row: Row) -> str:

@@ -5,17 +5,11 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from tasklake.output.cells import percent, readable, subtree_cost
+from tasklake.output.cells import MARKS, own_tokens, percent, readable, subtree_cost
 from tasklake.output.tables import Row, print_table
 from tasklake.text import printable
 
 HEADINGS = ("task", "id", "own tokens", "with subtasks", "share", "cost")
-MARKS = {
-    "?": "no ledger reports it",
-    "*": "may include other tasks' spend",
-    "~": "not all metered",
-    "+": "plus unpriced tokens",
-}
 
 
 def print_trees(console: Console, rows: list[Row]) -> None:
@@ -56,11 +50,10 @@ def _line(row: Row, guide: str) -> list[str | Text]:
     is_main_spender = row["depth"] and (row["own_share_of_root"] or 0) > 0.5
     style = "bold red" if is_main_spender else "" if row["depth"] else "bold"
     remark = " (deleted)" if row["deleted_at"] else "" if row["is_listed"] else " (never listed)"
-    own = "?" if row["own_tokens"] is None else f"{row['own_tokens']:,}"
     return [
         Text.assemble((guide, "dim"), (printable((row["title"] or row["task_id"])[:60]), style), (remark, "dim")),
         Text(printable(row["task_id"]), "dim"),
-        Text(own + ("*" if row["spend_source"] == "includes_unreported" else ""), style),
+        Text(own_tokens(row), style),
         readable("subtree_tokens", row["subtree_tokens"]),
         percent(row["share_of_root"]),
         subtree_cost(row),

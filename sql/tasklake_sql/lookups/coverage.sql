@@ -2,7 +2,7 @@
 with doubtful as (
     select task_key, spend_source
     from task_spend
-    where spend_source in ('unreported', 'includes_unreported')
+    where spend_source not in ('own_ledger', 'ancestor_ledger')
         and (not has_task_filter() or task_key in (from chosen_tasks))
         and task_key not in (select task_key from tasks where is_template)
 ),
@@ -27,6 +27,7 @@ differences as (
 select
     (select count(*) from doubtful where spend_source = 'unreported') as unreported_tasks,
     (select count(*) from doubtful where spend_source = 'includes_unreported') as doubtful_tasks,
+    (select count(*) from doubtful where spend_source = 'outdated_ledger') as outdated_tasks,
     backlog_tokens,
     differing_trees
 from backlog, differences

@@ -14,6 +14,21 @@ best_lines as (
     qualify row_number() over (partition by id order by is_live desc, if(is_live, 0, run_number) desc, distance) = 1
 ),
 
+-- A ledger that passes over a task to name one below it has already given that one's tokens an owner.
+passed_over as (
+    select ancestor as id
+    from named
+    inner join ancestry using (id)
+    where is_current and ancestry.distance between 1 and named.distance - 1
+        and ancestor in (select id from listed where coalesce(tokens_spent, tool_calls_spent) is not null)
+),
+
+above_living as (
+    select ancestor as id
+    from ancestry
+    where ancestor in (from deleted) and id in (select id from listed where not is_deleted)
+),
+
 choices as (
     select
         nodes.id,
@@ -25,13 +40,19 @@ choices as (
         ledgers.tool_calls as ledger_tool_calls,
         line,
         case
-            -- A deleted task's own ledger is frozen, and an ancestor's may have seen it spend more.
-            when listed.is_deleted and line.run_number > listed.run_number
+            -- A deleted task's own ledger is frozen, and an ancestor's may have seen it spend more. Where tasks
+            -- below it live on, the growth may be theirs.
+            when listed.is_deleted and line.run_number > listed.run_number and nodes.id not in (from above_living)
                 and (line.tokens > ledgers.tokens or line.tool_calls > ledgers.tool_calls) then 'line'
             when ledgers.holder is not null then 'ledger'
             when line.id is not null then 'line'
-            when coalesce(listed.tokens_spent, listed.tool_calls_spent) is not null then 'total'
-        end as kind
+            when coalesce(listed.tokens_spent, listed.tool_calls_spent) is not null
+                and nodes.id not in (from passed_over) then 'total'
+        end as kind,
+        -- The only ledger that names it is a deleted task's, and it has gone on since.
+        line.holder in (from deleted) and (
+            listed.run_number > line.run_number or (is_running(listed.status) and not listed.is_deleted)
+        ) as has_outlived_line
     from nodes
     left join listed using (id)
     left join ledgers on ledgers.holder = nodes.id
@@ -42,6 +63,7 @@ select
     id,
     kind,
     is_gone,
+    coalesce(kind = 'line' and has_outlived_line, false) as is_outdated,
     if(kind = 'line', line.holder, null) as holder,
     if(kind = 'line', line.run_number, own_run_number) as run_number,
     if(kind = 'line', line.is_live, not is_gone) as is_live,

@@ -20,6 +20,7 @@ select
     case
         when own_tokens is null then 'unreported'
         when is_doubtful then 'includes_unreported'
+        when is_outdated then 'outdated_ledger'
         when kind = 'line' then 'ancestor_ledger'
         else 'own_ledger'
     end as spend_source

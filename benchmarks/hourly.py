@@ -1,0 +1,18 @@
+"""Many hourly exports in one process."""
+
+from pathlib import Path
+
+from benchmarks.server import Server
+
+CHANGES_AN_HOUR = 20
+
+
+def export_hourly(server: Server, lake: Path, export_count: int) -> None:
+    from tasklake.export.steps import export
+    from tasklake.settings import Settings
+
+    settings = Settings(lake=str(lake), parents=(server.parent,), endpoint=server.url, max_rpm=0)
+    for _ in range(export_count):
+        server.call("pass_an_hour", CHANGES_AN_HOUR)
+        if errors := export(settings).errors:
+            raise SystemExit(errors[0])

@@ -1,0 +1,62 @@
+"""A large simulated project: half a year of small trees, with labels, goals and 2 KB prompts."""
+
+import random
+import string
+from datetime import UTC, datetime
+
+from tasklake.emulator.scenario import JOBS
+from tasklake.emulator.world import TERMINAL, Goal, Task, Verifier, World
+
+DAYS = 180
+PROMPT_CHARACTERS = 2048
+LIVE_TASKS = 60
+
+
+class LargeProject:
+    def __init__(self, task_count: int) -> None:
+        self.world = World(now=datetime(2026, 6, 1, tzinfo=UTC))
+        self._random = dice = random.Random(1)
+        words = ["".join(dice.choices(string.ascii_lowercase, k=dice.randint(2, 9))) for _ in range(3000)]
+        self._prompts = [" ".join(dice.choices(words, k=500))[:PROMPT_CHARACTERS] for _ in range(997)]
+        self._tasks: list[Task] = []
+        self._tree: list[Task] = []
+        for number in range(task_count):
+            task = self._add()
+            self.world.advance(seconds=DAYS * 86400 / task_count)
+            if number < task_count - LIVE_TASKS:
+                self.world.set_status(task, dice.choices(TERMINAL, (85, 11, 4))[0])
+        self.world.advance(hours=1)
+
+    def pass_an_hour(self, change_count: int) -> None:
+        """Half of the changes are new tasks, and half end the oldest live ones."""
+        self.world.advance(minutes=30)
+        for _ in range(change_count // 2):
+            self._add()
+            oldest = self._tasks[max(0, len(self._tasks) - LIVE_TASKS - 1)]
+            self.world.spend(oldest, 1000)
+            self.world.set_status(oldest, "COMPLETED")
+        self.world.advance(minutes=30)
+
+    def _add(self) -> Task:
+        """Two tasks in five are roots."""
+        dice = self._random
+        if not self._tree or len(self._tree) > 12 or dice.random() < 0.4:
+            self._tree, self._job = [], dice.choice(JOBS)
+        parents = [task for task in self._tree if len(list(task.ancestors())) < 5]
+        task = self.world.create(
+            f"{dice.getrandbits(63):019}",
+            "WORKING",
+            parent=dice.choice(parents) if parents else None,
+            agent=self._job.agent,
+            model=self._job.model,
+            title=f"{dice.choice(self._job.steps)} {len(self._tasks)}",
+            prompt=self._prompts[len(self._tasks) % len(self._prompts)],
+        )
+        if not parents:
+            task.labels = {"team": self._job.team or "other", "env": "prod"}
+            task.token_limit, task.wall_clock_seconds = 2_000_000, dice.choice([None, 86400])
+            task.goals = [Goal(self._job.title, dice.choice(["SUCCEEDED", "FAILED"]), [Verifier("checks", "PASSED")])]
+        self.world.spend(task, dice.randrange(1000, 400_000), dice.randrange(20))
+        self._tree.append(task)
+        self._tasks.append(task)
+        return task

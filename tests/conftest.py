@@ -1,0 +1,93 @@
+import os
+import tempfile
+
+# Set before any library is imported, so that no test looks for credentials or sends telemetry.
+_HOME = tempfile.TemporaryDirectory(prefix="tasklake-tests-")
+for _name in [name for name in os.environ if name.startswith(("TASKLAKE_", "PREFECT_", "GOOGLE_"))]:
+    del os.environ[_name]
+os.environ.update(
+    NO_GCE_CHECK="true",
+    CLOUDSDK_CONFIG=f"{_HOME.name}/gcloud",
+    PREFECT_HOME=f"{_HOME.name}/prefect",
+    DO_NOT_TRACK="1",
+    PREFECT_SERVER_ANALYTICS_ENABLED="false",
+    PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
+    RUNTIME__DLTHUB_TELEMETRY="false",
+    GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT="false",
+    NO_PROXY="127.0.0.1,localhost",
+    no_proxy="127.0.0.1,localhost",
+)
+
+import logging  # noqa: E402
+import signal  # noqa: E402
+import sys  # noqa: E402
+from contextlib import ExitStack  # noqa: E402
+from functools import partial  # noqa: E402
+from itertools import count  # noqa: E402
+
+import pytest  # noqa: E402
+from hypothesis import HealthCheck, settings  # noqa: E402
+
+from support.project import Project, Result  # noqa: E402
+from tasklake.cli import main  # noqa: E402
+from tasklake.demo import simulate_exports  # noqa: E402
+from tasklake.emulator.behaviour import Behaviour  # noqa: E402
+from tasklake.emulator.server import Emulator  # noqa: E402
+from tasklake.emulator.world import World  # noqa: E402
+from tasklake.export.steps import export  # noqa: E402
+from tasklake.lake.storage import open_storage  # noqa: E402
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tasklake.api.transport.FIRST_WAIT_SECONDS", 0.001)
+
+
+@pytest.fixture
+def new_project(tmp_path):
+    """Makes a simulated project with its own emulator and lake."""
+    numbers = count()
+    with ExitStack() as stack:
+
+        def make(now=None, **behaviour):
+            world = World(Behaviour(**behaviour), **({"now": now} if now else {}))
+            return Project(world, stack.enter_context(Emulator(world)), tmp_path / f"lake{next(numbers)}")
+
+        yield make
+
+
+@pytest.fixture
+def project(new_project):
+    return new_project()
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """Runs the command line in this process."""
+    log = logging.getLogger("tasklake")
+    monkeypatch.setattr(signal, "signal", lambda *arguments: None)
+    for name in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(log, name, getattr(log, name))
+
+    def run(*arguments):
+        capfd.readouterr()
+        monkeypatch.setattr(sys, "argv", ["tasklake", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return Result(exit.value.code, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def demo_lake(tmp_path_factory):
+    """For reading only."""
+    storage = open_storage(tmp_path_factory.mktemp("demo"))
+    list(simulate_exports(storage, partial(export, is_demo=True)))
+    return storage.folder

@@ -1,0 +1,119 @@
+"""A simulated project, its lake, and the ways that tests reach them."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow.parquet as pq
+
+from tasklake.emulator.server import Emulator
+from tasklake.emulator.world import World
+from tasklake.export.steps import export
+from tasklake.lake.database import records_of
+from tasklake.lake.schema import TABLES
+from tasklake.lake.storage import open_storage
+from tasklake.reports.catalog import find_report
+from tasklake.reports.options import parse_options
+from tasklake.reports.reader import open_reader
+from tasklake.settings import Settings
+
+REPOSITORY = Path(__file__).parents[2]
+TASKLAKE = [sys.executable, "-m", "tasklake"]
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def csv(self):
+        return list(csv.DictReader(io.StringIO(self.out)))
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def sql(lake, query, **options):
+    with open_reader(open_storage(lake), parse_options(**options)) as reader:
+        return reader.records(query)
+
+
+def report(lake, name, **options):
+    with open_reader(open_storage(lake), parse_options(**options)) as reader:
+        return records_of(reader.report(find_report(name), reader.options.limit))
+
+
+def contents(lake, tables=tuple(TABLES)):
+    """The committed rows of each table, in a fixed order."""
+    with open_reader(open_storage(lake), parse_options()) as reader:
+        return {table: reader.records(f"from {table} order by all") for table in tables}
+
+
+def every_byte(folder):
+    """All that is in the folder's files, with Parquet unpacked."""
+    files = [path for path in Path(folder).rglob("*") if path.is_file()]
+    return b"".join(
+        repr(pq.read_table(path).to_pylist()).encode() if path.suffix == ".parquet" else path.read_bytes()
+        for path in files
+    )
+
+
+def files_in(lake):
+    return {str(path.relative_to(lake)): path.read_bytes() for path in Path(lake).rglob("*") if path.is_file()}
+
+
+@dataclass
+class Project:
+    world: World
+    emulator: Emulator
+    lake: Path
+
+    def settings(self, **given):
+        usual = {"lake": str(self.lake), "parents": (self.world.parent,), "endpoint": self.emulator.url, "max_rpm": 0}
+        return Settings(**usual | given)
+
+    def try_export(self, **settings):
+        self.emulator.requests.clear()
+        return export(self.settings(**settings))
+
+    def export(self, **settings):
+        outcome = self.try_export(**settings)
+        assert outcome.errors == []
+        return outcome.runs[-1]
+
+    @property
+    def export_command(self):
+        return ["export", self.world.parent, "--endpoint", self.emulator.url, "--lake", str(self.lake), "--max-rpm=0"]
+
+    def create_many(self, count, status="COMPLETED", seconds_apart=1, **fields):
+        tasks = []
+        for _ in range(count):
+            tasks.append(self.world.create(status=status, **fields))
+            self.world.advance(seconds=seconds_apart)
+        return tasks
+
+    def sql(self, query, **options):
+        return sql(self.lake, query, **options)
+
+    def report(self, name, **options):
+        return report(self.lake, name, **options)
+
+    def by_id(self, table, column):
+        """One column of a table, by task id."""
+        return {row["task_key"].rpartition("/")[2]: row[column] for row in self.sql(f"from {table}")}
+
+    def history(self, task):
+        rows = self.sql(f"from status_history where task_key = '{self.world.key(task)}' order by position")
+        return [(row["status"], row["started_at"], row["ended_at"], row["is_exact"]) for row in rows]
