@@ -1,4 +1,4 @@
-"""The emulator in a process of its own. It keeps every reply, so that a second run of a client is served from memory."""
+"""The emulator in a process of its own. It keeps every reply, so a client's second run is served from memory."""
 
 import gc
 import multiprocessing

@@ -95,7 +95,7 @@ def test_spend_that_no_ledger_determines_is_unknown_and_its_holder_is_marked(pro
 
 
 def test_bare_total_counts_for_the_task_and_all_below_it(project):
-    a, b, c = chain(project.world)
+    a, b, _ = chain(project.world)
     a.overrides, b.overrides = ledger(project.world, None, total=350), ledger(project.world, 100, c=200)
     project.export()
     assert project.by_id("task_spend", "own_tokens") == {"a": 50, "b": 100, "c": 200}
@@ -190,3 +190,27 @@ def test_runs_of_a_template_make_one_wide_tree(new_project):
     project.export()
     top, second = project.report("spend-per-subtask", limit=2)
     assert (top["subtree_tokens"], top["subtree_size"], second["own_tokens"]) == (1500 * 1501 // 2, 1501, 1500)
+
+
+def test_spend_that_only_a_deleted_task_reported_is_marked_while_the_task_goes_on(new_project):
+    project = new_project(ledgers=Ledgers.ROOTS_ONLY)
+    a, b, c = chain(project.world)
+    project.world.set_status(c, "COMPLETED")
+    project.export()
+    project.world.delete(a)
+    project.world.spend(b, 5)
+    project.export()
+    assert project.by_id("task_spend", "spend_source") == {
+        "a": "own_ledger",
+        "b": "outdated_ledger",
+        "c": "ancestor_ledger",
+    }
+
+
+def test_total_of_a_task_that_a_ledger_passes_over_is_not_taken_from_its_parent(project):
+    a, b, c = chain(project.world)
+    d = project.world.create("d", parent=c, overrides=NO_LEDGER)
+    a.overrides, b.overrides = ledger(project.world, 50, b=100, d=30), NO_LEDGER
+    c.overrides = ledger(project.world, None, total=30)
+    project.export()
+    assert project.by_id("task_spend", "own_tokens") == {"a": 50, "b": 100, "c": None, d.id: 30}

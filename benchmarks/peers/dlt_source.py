@@ -34,5 +34,5 @@ source = rest_api_source(
 )
 place = Path(folder)
 destination = dlt.destinations.filesystem(str(place.parent))
-pipeline = dlt.pipeline("peer", str(place / "work"), destination=destination, dataset_name=place.name)
+pipeline = dlt.pipeline("peer", destination=destination, dataset_name=place.name)
 pipeline.run(source, loader_file_format="parquet", write_disposition="replace")

@@ -1,8 +1,7 @@
 """Keeping numbers exact on their way out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
 
 import duckdb
 
@@ -22,11 +21,6 @@ def converted(relation: Relation, convert: Callable[[str, str], str]) -> Relatio
 def with_exact_counts(relation: Relation) -> Relation:
     """A sum of counts is a HUGEINT, which Parquet and pandas would turn into a float. Past 64 bits, this fails."""
     return converted(relation, lambda column, kind: f"{column}::bigint" if kind.endswith("HUGEINT") else column)
-
-
-def rows_of(relation: Relation) -> Iterator[tuple[Any, ...]]:
-    while rows := relation.fetchmany(5000):
-        yield from rows
 
 
 def trimmed(number: Decimal) -> Decimal:

@@ -9,7 +9,7 @@ import msgspec
 
 from tasklake.lake.database import literal
 from tasklake.lake.schema import pandas_metadata
-from tasklake.output.columns import Relation, converted, rows_of, trimmed, with_exact_counts
+from tasklake.output.columns import Relation, converted, trimmed, with_exact_counts
 
 # A spreadsheet would run a cell that starts with one of these, and a terminal would obey a control character.
 _FORMULA_START = r"^(\s*[=+@-]|[\t\r\n\x00-\x1f])"
@@ -53,7 +53,7 @@ def _write_json(relation: Relation, path: Path) -> None:
     encode, names = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode, relation.columns
     with path.open("wb") as stream:
         stream.write(b"[")
-        for number, row in enumerate(rows_of(relation)):
+        for number, row in enumerate(relation.iter_rows()):
             values = (trimmed(value) if type(value) is Decimal else value for value in row)
             stream.write((b",\n" if number else b"\n") + encode(dict(zip(names, values, strict=True))))
         stream.write(b"\n]\n")

@@ -10,7 +10,7 @@ from typing import Any
 import xlsxwriter
 
 from tasklake.errors import UsageError
-from tasklake.output.columns import Relation, rows_of, trimmed
+from tasklake.output.columns import Relation, trimmed
 from tasklake.text import printable_lines
 
 MAX_ROWS = 1_048_575
@@ -31,7 +31,7 @@ def write_xlsx(relation: Relation, path: Path, notes: Sequence[str]) -> None:
             sheet.set_column(column, column, max(len(name) + 4, 24 if kind.startswith(("VARCHAR", "TIME")) else 14))
             sheet.write_string(0, column, name, bold)
         number = 0
-        for number, row in enumerate(rows_of(relation), 1):
+        for number, row in enumerate(relation.iter_rows(), 1):
             for column, value in enumerate(row):
                 if value is not None:
                     _write_cell(sheet, number, column, value, formats[column])

@@ -78,7 +78,7 @@ def _on_coverage(reader: Reader, report: Report) -> Iterator[str]:
     if count := row["doubtful_tasks"]:
         yield f"The own spend of {counted(count, 'task')} may include other tasks' (includes_unreported)."
     if count := row["outdated_tasks"]:
-        yield f"The spend of {counted(count, 'task')} may be too low: only a deleted task reported it (outdated_ledger)."
+        yield f"The spend of {counted(count, 'task')} may be too low, its ledger being deleted (outdated_ledger)."
     if count := row["differing_trees"]:
         yield f"The sum of {counted(count, 'tree')} differs from the server's total. `tasklake check` lists them."
     is_dated = report.has_calendar or "period" in reader.options.by or reader.options.since or reader.options.until

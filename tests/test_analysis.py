@@ -1,0 +1,122 @@
+"""SQL from the command line, the DuckDB file, and Python."""
+
+import io
+import re
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+import tasklake
+from support.project import files_in
+from tasklake.lake.schema import TABLES
+from tasklake.output.cells import dollars
+from tasklake.reports.catalog import REPORTS
+
+TOTALS = "select sum(tokens) as tokens, sum(cost_usd) as cost_usd from cost"
+
+
+def test_query_comes_from_an_argument_a_file_or_stdin(cli, demo_lake, monkeypatch):
+    query = "-- One.\nselect 1 as one;\n"
+    Path("q.sql").write_text(f"\ufeff{query}")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(query.encode())))
+    for source in (["--", query], ["--file", "q.sql"], ["q.sql"], []):
+        assert cli("sql", "--lake", demo_lake, "--format=json", *source).json == [{"one": 1}]
+
+
+def test_every_table_and_report_has_its_name_and_columns_have_comments(demo_lake):
+    lake = tasklake.open(demo_lake)
+    for name, report in REPORTS.items():
+        pd.testing.assert_frame_equal(lake.sql(f"from reports.{report.view}"), lake.report(name))
+    comments = lake.sql("select table_name, column_name, comment from duckdb_columns() where schema_name = 'main'")
+    found = {(table, column): comment for table, column, comment in comments.itertuples(index=False)}
+    assert all(found[table.name, column.name] == column.comment for table in TABLES.values() for column in table.columns)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "copy tasks to '{lake}/manifest.json'",
+        "copy (pivot tasks on status using count(*)) to '{lake}/x.csv'",
+        "explain analyze copy tasks to '{lake}/x.csv'",
+        "select 1; copy tasks to '{lake}/x.csv'",
+        "attach '{lake}/x.db'",
+        "delete from tasks",
+        "export database '{lake}'",
+    ],
+)
+def test_sql_cannot_change_the_lake(cli, demo_lake, statement):
+    before = files_in(demo_lake)
+    assert cli("sql", statement.format(lake=demo_lake), "--lake", demo_lake).status == 2
+    assert files_in(demo_lake) == before
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("pivot (select agent, status from tasks) on status using count(*)", "COMPLETED"),
+        ("describe task_spend", "own_tokens"),
+        ("show tables", "spend_per_subtask"),
+        ("explain select count(*) from tasks", "arquet"),
+        ("select * from tasks, labels limit 1", "task_key_1"),
+        ("select [1, 2] as l, {'a': 0.5} as s, interval 1 day as i, 'nan'::double as d, uuid() as u", "0.5"),
+    ],
+)
+@pytest.mark.parametrize("format", ["table", "json", "csv"])
+def test_other_queries_that_read_are_allowed(cli, demo_lake, query, words, format):
+    assert words.lower() in cli("sql", query, "--lake", demo_lake, "--format", format).out.lower()
+
+
+@pytest.mark.parametrize("query", ["from taks", "selec 1", "select title::int from tasks"])
+def test_mistake_shows_duckdbs_message_and_the_tables(cli, demo_lake, query):
+    result = cli("sql", query, "--lake", demo_lake)
+    assert result.status == 2
+    assert re.search(r"(Catalog|Parser|Conversion) Error(?s:.*)Tables: tasks, goals", result.err)
+
+
+def test_frames_have_nullable_integers_and_zones_and_sums_are_integers(cli, demo_lake):
+    with tasklake.open(demo_lake) as lake:
+        assert (lake.table("tasks").dtypes["token_limit"], str(lake.table("tasks")["created_at"].dt.tz)) == ("Int64", "UTC")
+        assert lake.sql("select sum(own_tokens) as n from task_spend where depth = ?", [1]).dtypes["n"] == "Int64"
+        assert lake.sql("select $text as t", {"text": "'; --"})["t"][0] == "'; --"
+        hours = lake.report("status-over-time", grain="hour", tz="Asia/Kolkata", limit=1)
+        assert str(hours["period"].dt.tz) == "Asia/Kolkata"
+        assert any("Unpriced" in note for note in lake.report("cost").attrs["notes"])
+        with pytest.raises(tasklake.UsageError, match="task_spend"):
+            lake.table("tasks; select 1")
+    cli("sql", "select sum(own_tokens) as n from task_spend", "--lake", demo_lake, "--output=n.parquet")
+    assert pd.read_parquet("n.parquet").dtypes["n"] == "Int64"
+
+
+def test_open_lake_and_views_file_follow_later_exports(project, cli):
+    task = project.world.create(status="WORKING", model="gemini-2.5-flash")
+    project.export()
+    lake = tasklake.open(project.lake)
+    assert lake.sql("from cost").empty
+    assert cli("views", "--lake", project.lake).status == 0
+    project.world.spend(task, 1_000_000)
+    project.export()
+    expected = [(1_000_000, Decimal("0.52"))]
+    assert lake.connection.execute(TOTALS).fetchall() == expected
+    with duckdb.connect("tasklake.duckdb", read_only=True) as plain:
+        assert plain.execute(TOTALS).fetchall() == expected
+        assert plain.execute("set variable tz = 'America/Denver'; select day(period) from status_over_time").fetchall() == [(30,)]
+        assert all(plain.execute(f"from reports.{report.view}").description for report in REPORTS.values())
+    assert duckdb.execute(f"attach 'tasklake.duckdb' as lake (read_only); use lake; {TOTALS}").fetchall() == expected
+
+
+def test_every_way_in_gives_the_same_totals(cli, demo_lake):
+    frame = tasklake.open(demo_lake).report("cost", by="label:team")
+    tokens, cost = frame["tokens"].sum(), frame["cost_usd"].sum()
+    rows = cli("report", "cost", "--by=agent", "--lake", demo_lake, "--format=csv").csv
+    assert (sum(int(row["tokens"]) for row in rows), sum(Decimal(row["cost_usd"] or 0) for row in rows)) == (tokens, cost)
+    (row,) = cli("sql", TOTALS, "--lake", demo_lake, "--format=csv").csv
+    assert (int(row["tokens"]), Decimal(row["cost_usd"])) == (tokens, cost)
+    assert f"Total: {dollars(cost)} for {tokens:,} tokens" in cli("report", "cost", "--lake", demo_lake).out
+    cli("dashboard", "--lake", demo_lake)
+    page = Path("dashboard.html").read_text()
+    assert f'"total-cost">{dollars(cost)}<' in page
+    assert f'"total-tokens">{tokens:,}<' in page

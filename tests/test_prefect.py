@@ -1,0 +1,138 @@
+"""The flow, its schedule and its deployment, against a real Prefect server."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import httpx
+import pandas as pd
+import pytest
+
+from support.project import REPOSITORY, TASKLAKE, run
+from support.servers import free_port, running, wait_for
+from tasklake.emulator.server import Emulator
+from tasklake.emulator.wire import SECRET
+from tasklake.emulator.world import World
+
+# One worker starts the server and runs them all.
+pytestmark = pytest.mark.xdist_group("prefect")
+PREFECT = [sys.executable, "-m", "prefect"]
+TOKEN = f"{SECRET}-token"
+DASK_CLUSTER = """
+import sys, time
+from distributed import LocalCluster
+if __name__ == "__main__":
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1", scheduler_port=int(sys.argv[1]),
+        dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0",
+    )
+    print("ready", flush=True)
+    time.sleep(600)
+"""
+
+
+@pytest.fixture(scope="module")
+def api_url(tmp_path_factory):
+    port, home = free_port(), tmp_path_factory.mktemp("prefect")
+    environment = os.environ | {"PREFECT_HOME": str(home), "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "2"}
+    url = f"http://127.0.0.1:{port}/api"
+    with running([*PREFECT, "server", "start", "--host=127.0.0.1", f"--port={port}", "--no-ui"], f"{url}/health", env=environment):
+        yield url
+
+
+@pytest.fixture
+def find(api_url, monkeypatch):
+    """Points commands at the server, and gives a function that lists its objects."""
+    monkeypatch.setenv("PREFECT_API_URL", api_url)
+    monkeypatch.setenv("TASKLAKE_ACCESS_TOKEN", TOKEN)
+    return lambda kind, **filters: httpx.post(f"{api_url}/{kind}/filter", json=filters, timeout=60).json()
+
+
+def runs_into(find, lake):
+    return [each for each in find("flow_runs") if str(lake) in json.dumps(each["parameters"])]
+
+
+def test_flow_writes_both_reports_and_attaches_inert_summaries_with_no_token(new_project, find):
+    project = new_project(access_token=TOKEN, ignores_mask=True)
+    project.world.spend(project.world.create(title="<img src=x> [a](b) | `c` \x1b[31m"), 1234)
+    result = run(*TASKLAKE, *project.export_command, "--dashboard", "page.html")
+    assert (result.status, result.out) == (0, ""), result.err
+
+    (flow_run,) = runs_into(find, project.lake)
+    artifacts = {each["key"]: each["data"] for each in find("artifacts") if each["flow_run_id"] == flow_run["id"]}
+    assert (flow_run["state_type"], set(artifacts)) == ("COMPLETED", {"spend-per-subtask", "status-over-time"})
+    assert "| 1,234 |" in artifacts["spend-per-subtask"]
+    assert not set("<[`\x1b") & set(artifacts["spend-per-subtask"])
+    assert pd.read_parquet(project.lake / "reports/spend-per-subtask.parquet")["own_tokens"].tolist() == [1234]
+    assert "1,234" in Path("page.html").read_text()
+    logs = wait_for(lambda: find("logs", logs={"flow_run_id": {"any_": [flow_run["id"]]}}))
+    assert SECRET not in json.dumps([flow_run, artifacts, logs, find("task_runs"), result.err])
+
+
+def test_failed_export_is_a_failed_run_with_no_traceback(new_project, find):
+    project = new_project(access_token="another")
+    result = run(*TASKLAKE, *project.export_command)
+    (flow_run,) = runs_into(find, project.lake)
+    assert (result.status, flow_run["state_type"]) == (1, "FAILED")
+    assert "credentials" in flow_run["state"]["message"]
+    assert "Traceback" not in result.err
+
+
+def test_scheduled_run_completes(new_project, find, monkeypatch):
+    project = new_project(access_token=TOKEN)
+    project.create_many(3)
+    Path("tasklake.toml").write_text('interval = "10s"\ntz = "Europe/Berlin"\n')
+    monkeypatch.setenv("PREFECT_RUNNER_POLL_FREQUENCY", "1")
+    with running([*TASKLAKE, "schedule", *project.export_command[1:], "--name", "often"]) as output:
+        wait_for(lambda: any(each["state_type"] == "COMPLETED" for each in runs_into(find, project.lake)))
+        (deployment,) = find("deployments", deployments={"name": {"any_": ["often"]}})
+        assert SECRET not in json.dumps([deployment, find("flow_runs"), find("logs"), output()])
+    assert deployment["schedules"][0]["schedule"].items() >= {"interval": 10.0, "timezone": "Europe/Berlin"}.items()
+    assert deployment["global_concurrency_limit"]["limit"] == 1
+    assert len(project.sql("from tasks")) == 3
+
+
+def test_prefect_yaml_deploys_the_flow_and_a_worker_runs_it(project, find, api_url):
+    project.create_many(2)
+    shutil.copy(REPOSITORY / "prefect.yaml", ".")
+    httpx.post(f"{api_url}/work_pools/", json={"name": "tasklake", "type": "process"}).raise_for_status()
+    deployed = run(*PREFECT, "--no-prompt", "deploy", "--all")
+    assert deployed.status == 0, deployed
+    (deployment,) = find("deployments", deployments={"name": {"any_": ["hourly"]}})
+    assert (deployment["work_pool_name"], deployment["schedules"][0]["schedule"]["cron"]) == ("tasklake", "0 * * * *")
+    # Its own schedule names a real host, so it goes before any worker starts.
+    schedule = f"{api_url}/deployments/{deployment['id']}/schedules/{deployment['schedules'][0]['id']}"
+    httpx.delete(schedule).raise_for_status()
+    parameters = {"parents": [project.world.parent], "lake": str(project.lake), "settings": {"endpoint": project.emulator.url}}
+    httpx.patch(f"{api_url}/deployments/{deployment['id']}", json={"parameters": parameters}).raise_for_status()
+    httpx.post(f"{api_url}/deployments/{deployment['id']}/create_flow_run", json={}).raise_for_status()
+    assert all(each["parameters"] == parameters for each in find("flow_runs", work_pools={"name": {"any_": ["tasklake"]}}))
+    with running([*PREFECT, "worker", "start", "--pool=tasklake", "--type=process"]):
+        states = wait_for(lambda: [each["state_type"] for each in runs_into(find, project.lake) if each["end_time"]])
+    assert (states, len(project.sql("from tasks"))) == (["COMPLETED"], 2)
+
+
+def test_dask_workers_fetch_and_one_process_commits(project, find, monkeypatch):
+    worlds, port = [project.world, World(project="second"), World(project="third")], free_port()
+    for world in worlds:
+        world.spend(world.create(), 5)
+    Path("cluster.py").write_text(DASK_CLUSTER)
+    monkeypatch.setenv("TASKLAKE_ACCESS_TOKEN", "workers")
+    with running([sys.executable, "cluster.py", port]) as output, Emulator(*worlds) as emulator:
+        wait_for(lambda: "ready" in output())
+        monkeypatch.setenv("TASKLAKE_ACCESS_TOKEN", "committer")
+        options = ("--endpoint", emulator.url, "--lake", project.lake, "--dask", f"tcp://127.0.0.1:{port}")
+        result = run(*TASKLAKE, "export", *(world.parent for world in worlds), *options)
+    assert result.status == 0, result.err
+    assert {request.headers["authorization"] for request in emulator.requests} == {"Bearer workers"}
+    assert [row["tokens"] for row in project.report("cost", by="project")] == [5, 5, 5]
+
+
+def test_unreachable_server_and_missing_server_are_explained(project, monkeypatch):
+    assert "prefect server start" in run(*TASKLAKE, "schedule", project.world.parent).err
+    assert "not a cron expression" in run(*TASKLAKE, "schedule", project.world.parent, "--cron", "often").err
+    monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{free_port()}/api")
+    result = run(*TASKLAKE, *project.export_command)
+    assert (result.status, "--no-prefect" in result.err, "Traceback" in result.err) == (1, True, False)
