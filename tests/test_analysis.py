@@ -33,7 +33,9 @@ def test_every_table_and_report_has_its_name_and_columns_have_comments(demo_lake
         pd.testing.assert_frame_equal(lake.sql(f"from reports.{report.view}"), lake.report(name))
     comments = lake.sql("select table_name, column_name, comment from duckdb_columns() where schema_name = 'main'")
     found = {(table, column): comment for table, column, comment in comments.itertuples(index=False)}
-    assert all(found[table.name, column.name] == column.comment for table in TABLES.values() for column in table.columns)
+    assert all(
+        found[table.name, column.name] == column.comment for table in TABLES.values() for column in table.columns
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +81,10 @@ def test_mistake_shows_duckdbs_message_and_the_tables(cli, demo_lake, query):
 
 def test_frames_have_nullable_integers_and_zones_and_sums_are_integers(cli, demo_lake):
     with tasklake.open(demo_lake) as lake:
-        assert (lake.table("tasks").dtypes["token_limit"], str(lake.table("tasks")["created_at"].dt.tz)) == ("Int64", "UTC")
+        assert (lake.table("tasks").dtypes["token_limit"], str(lake.table("tasks")["created_at"].dt.tz)) == (
+            "Int64",
+            "UTC",
+        )
         assert lake.sql("select sum(own_tokens) as n from task_spend where depth = ?", [1]).dtypes["n"] == "Int64"
         assert lake.sql("select $text as t", {"text": "'; --"})["t"][0] == "'; --"
         hours = lake.report("status-over-time", grain="hour", tz="Asia/Kolkata", limit=1)
@@ -103,7 +108,9 @@ def test_open_lake_and_views_file_follow_later_exports(project, cli):
     assert lake.connection.execute(TOTALS).fetchall() == expected
     with duckdb.connect("tasklake.duckdb", read_only=True) as plain:
         assert plain.execute(TOTALS).fetchall() == expected
-        assert plain.execute("set variable tz = 'America/Denver'; select day(period) from status_over_time").fetchall() == [(30,)]
+        assert plain.execute(
+            "set variable tz = 'America/Denver'; select day(period) from status_over_time"
+        ).fetchall() == [(30,)]
         assert all(plain.execute(f"from reports.{report.view}").description for report in REPORTS.values())
     assert duckdb.execute(f"attach 'tasklake.duckdb' as lake (read_only); use lake; {TOTALS}").fetchall() == expected
 
@@ -112,7 +119,10 @@ def test_every_way_in_gives_the_same_totals(cli, demo_lake):
     frame = tasklake.open(demo_lake).report("cost", by="label:team")
     tokens, cost = frame["tokens"].sum(), frame["cost_usd"].sum()
     rows = cli("report", "cost", "--by=agent", "--lake", demo_lake, "--format=csv").csv
-    assert (sum(int(row["tokens"]) for row in rows), sum(Decimal(row["cost_usd"] or 0) for row in rows)) == (tokens, cost)
+    assert (sum(int(row["tokens"]) for row in rows), sum(Decimal(row["cost_usd"] or 0) for row in rows)) == (
+        tokens,
+        cost,
+    )
     (row,) = cli("sql", TOTALS, "--lake", demo_lake, "--format=csv").csv
     assert (int(row["tokens"]), Decimal(row["cost_usd"])) == (tokens, cost)
     assert f"Total: {dollars(cost)} for {tokens:,} tokens" in cli("report", "cost", "--lake", demo_lake).out

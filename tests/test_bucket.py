@@ -18,7 +18,15 @@ from tasklake.lake.locks import LakeBusy
 @pytest.fixture
 def bucket(monkeypatch):
     port = free_port()
-    command = [sys.executable, "-m", "gcp_storage_emulator", "start", "--host=127.0.0.1", f"--port={port}", "--in-memory"]
+    command = [
+        sys.executable,
+        "-m",
+        "gcp_storage_emulator",
+        "start",
+        "--host=127.0.0.1",
+        f"--port={port}",
+        "--in-memory",
+    ]
     with running([*command, "--default-bucket=lakes"], f"http://127.0.0.1:{port}/storage/v1/b/lakes"):
         monkeypatch.setenv("STORAGE_EMULATOR_HOST", f"http://127.0.0.1:{port}")
         yield f"http://127.0.0.1:{port}/storage/v1/b/lakes/o"

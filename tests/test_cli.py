@@ -76,7 +76,9 @@ def test_unknown_task_agent_or_label_is_named(cli, demo_lake):
 
 
 def test_flag_wins_over_variable_and_variable_over_file(monkeypatch):
-    Path("tasklake.toml").write_text(f'\ufeffparents = "{PARENT}"\r\nMax-RPM = 1\r\nretries = 1\r\ntz = "UTC"\r\nevents = true')
+    Path("tasklake.toml").write_text(
+        f'\ufeffparents = "{PARENT}"\r\nMax-RPM = 1\r\nretries = 1\r\ntz = "UTC"\r\nevents = true'
+    )
     monkeypatch.setenv("TASKLAKE_MAX_RPM", "2")
     monkeypatch.setenv("TASKLAKE_RETRIES", "2")
     settings = load_settings(retries=3, tz=None)
@@ -85,7 +87,11 @@ def test_flag_wins_over_variable_and_variable_over_file(monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("max_rmp = 5", "Did you mean 'max_rpm'"), ('max_rpm = "fast"', "'max_rpm' in tasklake.toml"), ("lake = ", "line 1")],
+    [
+        ("max_rmp = 5", "Did you mean 'max_rpm'"),
+        ('max_rpm = "fast"', "'max_rpm' in tasklake.toml"),
+        ("lake = ", "line 1"),
+    ],
 )
 def test_wrong_setting_is_named(cli, text, words):
     Path("tasklake.toml").write_text(f"{text}\n")
@@ -114,7 +120,10 @@ def test_export_shows_progress_on_a_terminal(project):
 def test_help_and_import_load_no_heavy_library():
     code = "import sys, tasklake, tasklake.cli; print({'duckdb', 'httpx', 'pandas', 'prefect'} & set(sys.modules))"
     assert run(sys.executable, "-c", code).out == "set()\n"
-    assert run(sys.executable, "-c", "import sys, tasklake; tasklake.Lake; print('prefect' in sys.modules)").out == "False\n"
+    assert (
+        run(sys.executable, "-c", "import sys, tasklake; tasklake.Lake; print('prefect' in sys.modules)").out
+        == "False\n"
+    )
 
 
 def test_demo_can_run_again_and_never_mixes_with_real_tasks(project, cli, demo_lake):

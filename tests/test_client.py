@@ -181,5 +181,8 @@ def test_default_credentials_are_refreshed_and_name_the_quota_project(new_projec
     monkeypatch.setenv("GOOGLE_CLOUD_QUOTA_PROJECT", "billing")
     project = new_project(access_token="token-2")
     project.export()
-    assert [request.headers["authorization"] for request in project.emulator.requests] == ["Bearer token-1", "Bearer token-2"]
+    assert [request.headers["authorization"] for request in project.emulator.requests] == [
+        "Bearer token-1",
+        "Bearer token-2",
+    ]
     assert project.emulator.requests[0].headers["x-goog-user-project"] == "billing"

@@ -57,7 +57,9 @@ def test_cost_by_team_is_exact_across_a_price_change(project):
     dollars, unpriced = Counter(), Counter()
     for task in project.world.tasks.values():
         pieces = [(call.at, call.usage) for call in task.calls]
-        pieces += [(at, Usage(n * Fraction(9, 10), 0, n * Fraction(1, 10))) for (t, at), n in uncovered.items() if t is task]
+        pieces += [
+            (at, Usage(n * Fraction(9, 10), 0, n * Fraction(1, 10))) for (t, at), n in uncovered.items() if t is task
+        ]
         for moment, usage in pieces:
             if rates := rates_at(task.model, moment):
                 counts = (usage.input - usage.cached, usage.cached, usage.output + usage.thought)
@@ -81,7 +83,12 @@ def test_every_grouping_and_all_periods_add_up_to_one_total(project, seed):
     assert expected[0] == sum(task.tokens for task in project.world.tasks.values())
     for by in ("task", "root", "agent", "project", "status", "period", "label:env", "label:team,period,label:env,root"):
         assert total(cost(project, by=by)) == expected, by
-    for grain, zone in (("hour", "Asia/Kolkata"), ("day", "America/Denver"), ("week", "UTC"), ("month", "Europe/Berlin")):
+    for grain, zone in (
+        ("hour", "Asia/Kolkata"),
+        ("day", "America/Denver"),
+        ("week", "UTC"),
+        ("month", "Europe/Berlin"),
+    ):
         assert total(project.report("spend-over-time", grain=grain, tz=zone, prices="prices.csv")) == expected
     assert total(cost(project, until="2026-12-03") + cost(project, since="2026-12-03")) == expected
     trees = project.report("spend-per-subtask", prices="prices.csv")
@@ -106,7 +113,11 @@ def test_each_basis_and_a_mix_of_them(project, cli):
     }
     assert rows["metered"]["tool_use_tokens"] == 77
     (whole,) = cost(project, by="project", output_share=0.5)
-    assert (whole["cost_basis"], whole["metered_usd"], whole["estimated_usd"]) == ("mixed", Decimal("0.0023"), Decimal("0.01125"))
+    assert (whole["cost_basis"], whole["metered_usd"], whole["estimated_usd"]) == (
+        "mixed",
+        Decimal("0.0023"),
+        Decimal("0.01125"),
+    )
     notes = cli("report", "cost", "--lake", project.lake, "--prices", "prices.csv").err
     for words in ("mystery (30 tokens)", "--prices FILE", "--default-model", "10% output"):
         assert words in notes

@@ -20,7 +20,10 @@ def visit(cli):
 
         def open_page(lake, *options, width=1200):
             assert cli("dashboard", "--lake", lake, *options).status == 0
-            page, url = browser.new_page(viewport={"width": width, "height": 900}), Path("dashboard.html").resolve().as_uri()
+            page, url = (
+                browser.new_page(viewport={"width": width, "height": 900}),
+                Path("dashboard.html").resolve().as_uri(),
+            )
             page.on("console", lambda message: troubles.append(message.text))
             page.on("pageerror", troubles.append)
             page.on("request", lambda request: request.url == url or troubles.append(request.url))

@@ -76,7 +76,9 @@ def test_googles_client_pages_orders_filters_and_gets(served):
     assert [task["name"].rpartition("/")[2] for task in tasks][:1] == ["every-field"]
     assert len({task["name"] for task in tasks}) == len(tasks) == len(world.tasks) > 500
     chosen = "labels.team=search AND status=FAILED OR status=CANCELLED"
-    found = list_all(locations.tasks(), parent=world.parent, filter=chosen, orderBy="create_time", fields="tasks(status)")
+    found = list_all(
+        locations.tasks(), parent=world.parent, filter=chosen, orderBy="create_time", fields="tasks(status)"
+    )
     searches = [task for task in world.tasks.values() if task.labels.get("team") == "search"]
     assert found == [{"status": task.status} for task in searches if task.status in ("FAILED", "CANCELLED")] != []
     assert locations.agents().tasks().get(name=tasks[0]["name"]).execute()["status"] == "SUSPENDED"

@@ -16,13 +16,26 @@ from tasklake.output.cells import dollars
 from tasklake.text import printable
 
 HUGE = 2**53 + 1
-TITLES = ["=1+1", "-2", "@cmd", " +3", "</script><img src=x>", "[red]x[/]", "\x1b[2J\x9b\u202e", 'a,"b"\nc', "<r>&</r>", ":smile:"]
+TITLES = [
+    "=1+1",
+    "-2",
+    "@cmd",
+    " +3",
+    "</script><img src=x>",
+    "[red]x[/]",
+    "\x1b[2J\x9b\u202e",
+    'a,"b"\nc',
+    "<r>&</r>",
+    ":smile:",
+]
 
 
 @pytest.fixture
 def awkward(project):
     for number, title in enumerate(TITLES):
-        project.world.spend(project.world.create(title=title, model="gemini-2.5-flash", labels={"t": title}), HUGE - number)
+        project.world.spend(
+            project.world.create(title=title, model="gemini-2.5-flash", labels={"t": title}), HUGE - number
+        )
     project.export()
     return project.lake
 
@@ -55,7 +68,11 @@ def test_titles_stay_text(cli, awkward):
     cells = [row[2] for row in openpyxl.load_workbook("x.xlsx").worksheets[0].iter_rows(min_row=2)]
     assert {cell.data_type for cell in cells} == {"s"}
     assert [cell.value for cell in cells] == [*TITLES[:6], "␛[2J\ufffd\ufffd", *TITLES[7:]]
-    for shown in (spend(), cli("report", "cost", "--by=label:t", "--lake", awkward), cli("sql", "select title from tasks", "--lake", awkward)):
+    for shown in (
+        spend(),
+        cli("report", "cost", "--by=label:t", "--lake", awkward),
+        cli("sql", "select title from tasks", "--lake", awkward),
+    ):
         assert "[red]x[/]" in shown.out
         assert ":smile:" in shown.out
         assert not set("\x1b\x9b\u202e") & set(shown.out)

@@ -44,7 +44,10 @@ def test_check_tells_how_the_server_fills_ledgers(new_project, cli, way):
 
 def test_check_finds_a_wrong_sum_a_missing_parent_and_two_spellings(project, cli):
     world = project.world
-    total = {"tokenConsumption": {"limit": "99", "spent": "12"}, "attributions": [{"root": {}, "spent": {"tokenCount": "5"}}]}
+    total = {
+        "tokenConsumption": {"limit": "99", "spent": "12"},
+        "attributions": [{"root": {}, "spent": {"tokenCount": "5"}}],
+    }
     world.create("odd", "COMPLETED", overrides={"budgetConsumptionDetail": total})
     world.create("orphan", parent=world.create("hidden", is_listed=False))
     project.export()
@@ -58,13 +61,19 @@ def test_check_finds_a_wrong_sum_a_missing_parent_and_two_spellings(project, cli
 
 
 @pytest.mark.parametrize("pattern", ["store/tasks/*", "tables/task_spend/*", "manifest.json"])
-@pytest.mark.parametrize("harm", [lambda path: path.write_bytes(b"junk"), lambda path: path.unlink()], ids=["cut", "lost"])
+@pytest.mark.parametrize(
+    "harm", [lambda path: path.write_bytes(b"junk"), lambda path: path.unlink()], ids=["cut", "lost"]
+)
 def test_damaged_table_or_manifest_is_named_and_rebuild_mends_it(exported, cli, pattern, harm):
     before = contents(exported.lake)
     (path,) = exported.lake.glob(pattern)
     harm(path)
     result = cli("check", "--lake", exported.lake)
-    assert (result.status, path.name in result.out + result.err, "rebuild" in result.out + result.err) == (1, True, True)
+    assert (result.status, path.name in result.out + result.err, "rebuild" in result.out + result.err) == (
+        1,
+        True,
+        True,
+    )
     reported = cli("report", "spend-per-subtask", "--lake", exported.lake)
     assert reported.status == 0 or "tasklake " in reported.err
     assert cli("rebuild", "--lake", exported.lake).status == cli("check", "--lake", exported.lake).status == 0
@@ -76,7 +85,11 @@ def test_damaged_log_is_never_dropped_unasked(exported, cli):
     path.write_bytes(b"junk")
     for command in ("check", "rebuild"):
         result = cli(command, "--lake", exported.lake)
-        assert (result.status, path.name in result.out + result.err, "backup" in result.out + result.err) == (1, True, True)
+        assert (result.status, path.name in result.out + result.err, "backup" in result.out + result.err) == (
+            1,
+            True,
+            True,
+        )
     assert cli("rebuild", "--skip-damaged", "--lake", exported.lake).status == 0
     exported.export(full=True)
     assert exported.report("cost")[0]["tokens"] == 5

@@ -59,6 +59,7 @@ def disturb(project, dice):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_quiet_lake_equals_the_truth_and_its_own_rebuild(new_project, monkeypatch, seed):
     monkeypatch.setattr("tasklake.lake.parts.TASKS_PER_PART", 60)
+    monkeypatch.setattr("tasklake.lake.trees.FEW_TASKS", 15)
     project, dice = new_project(**answers(seed)), random.Random(seed)
     world, with_events = project.world, seed % 3 == 0
     template = world.create(status="IDLE", cron="0 * * * *")

@@ -39,7 +39,9 @@ def save(project, name="tasks.json", form="page"):
 @pytest.fixture
 def tree(project):
     world = project.world
-    root = world.create("root", "WORKING", labels={"cost_center": "a_b", "myKey": "é"}, goals=[Goal("g", verifiers=[Verifier("v")])])
+    root = world.create(
+        "root", "WORKING", labels={"cost_center": "a_b", "myKey": "é"}, goals=[Goal("g", verifiers=[Verifier("v")])]
+    )
     world.spend(world.create("child", "WORKING", parent=root, token_limit=99), 9)
     return project
 

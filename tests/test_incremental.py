@@ -161,7 +161,9 @@ def test_projects_share_a_lake_and_one_that_fails_loses_nothing_of_the_others(pr
         world.spend(world.create("same-id"), 5)
     denied = "projects/denied/locations/us-central1"
     with Emulator(project.world, other) as emulator:
-        result = cli("export", project.world.parent, denied, other.parent, "--endpoint", emulator.url, "--lake", project.lake)
+        result = cli(
+            "export", project.world.parent, denied, other.parent, "--endpoint", emulator.url, "--lake", project.lake
+        )
     assert result.status == 1
     assert f"{denied}: Permission denied" in result.err
     assert [row["tokens"] for row in project.report("cost", by="project")] == [5, 5]

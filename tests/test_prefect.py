@@ -38,7 +38,9 @@ def api_url(tmp_path_factory):
     port, home = free_port(), tmp_path_factory.mktemp("prefect")
     environment = os.environ | {"PREFECT_HOME": str(home), "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "2"}
     url = f"http://127.0.0.1:{port}/api"
-    with running([*PREFECT, "server", "start", "--host=127.0.0.1", f"--port={port}", "--no-ui"], f"{url}/health", env=environment):
+    with running(
+        [*PREFECT, "server", "start", "--host=127.0.0.1", f"--port={port}", "--no-ui"], f"{url}/health", env=environment
+    ):
         yield url
 
 
@@ -105,10 +107,16 @@ def test_prefect_yaml_deploys_the_flow_and_a_worker_runs_it(project, find, api_u
     # Its own schedule names a real host, so it goes before any worker starts.
     schedule = f"{api_url}/deployments/{deployment['id']}/schedules/{deployment['schedules'][0]['id']}"
     httpx.delete(schedule).raise_for_status()
-    parameters = {"parents": [project.world.parent], "lake": str(project.lake), "settings": {"endpoint": project.emulator.url}}
+    parameters = {
+        "parents": [project.world.parent],
+        "lake": str(project.lake),
+        "settings": {"endpoint": project.emulator.url},
+    }
     httpx.patch(f"{api_url}/deployments/{deployment['id']}", json={"parameters": parameters}).raise_for_status()
     httpx.post(f"{api_url}/deployments/{deployment['id']}/create_flow_run", json={}).raise_for_status()
-    assert all(each["parameters"] == parameters for each in find("flow_runs", work_pools={"name": {"any_": ["tasklake"]}}))
+    assert all(
+        each["parameters"] == parameters for each in find("flow_runs", work_pools={"name": {"any_": ["tasklake"]}})
+    )
     with running([*PREFECT, "worker", "start", "--pool=tasklake", "--type=process"]):
         states = wait_for(lambda: [each["state_type"] for each in runs_into(find, project.lake) if each["end_time"]])
     assert (states, len(project.sql("from tasks"))) == (["COMPLETED"], 2)

@@ -61,7 +61,9 @@ def test_hour_that_comes_twice_is_two_periods(new_project, cli):
     project = new_project(now=datetime(2026, 11, 1, 6, 30, tzinfo=UTC))
     project.create_many(3, seconds_apart=3600)
     project.export()
-    rows = cli("report", "status-over-time", "--lake", project.lake, "--grain=hour", "--tz=America/Denver", "--format=json")
+    rows = cli(
+        "report", "status-over-time", "--lake", project.lake, "--grain=hour", "--tz=America/Denver", "--format=json"
+    )
     assert [(row["period"], row["task_count"]) for row in rows.json] == [
         ("2026-11-01T00:00:00-06:00", 1),
         ("2026-11-01T01:00:00-06:00", 2),
@@ -80,7 +82,12 @@ def test_weeks_start_on_monday_and_dates_select_periods(project):
         rows = project.report("status-over-time", **filters)
         return [(str(row["period"]), row["task_count"], row["entered_count"]) for row in rows]
 
-    assert counts(grain="week") == [("2026-11-30", 6, 6), ("2026-12-07", 13, 7), ("2026-12-14", 20, 7), ("2026-12-21", 20, 0)]
+    assert counts(grain="week") == [
+        ("2026-11-30", 6, 6),
+        ("2026-12-07", 13, 7),
+        ("2026-12-14", 20, 7),
+        ("2026-12-21", 20, 0),
+    ]
     assert counts(grain="month") == [("2026-12-01", 20, 20)]
     assert counts(since="2026-12-05", until="2026-12-07") == [("2026-12-05", 5, 1), ("2026-12-06", 6, 1)]
     assert counts(since="2027-01-01") == counts(until="2026-01-01") == []

@@ -25,7 +25,9 @@ def check_plain_readers(lake):
         assert (list(frame), len(frame)) == (list(TABLES[name].types), len(rows))
         for column, kind in TABLES[name].types.items():
             assert PANDAS_TYPES.get(kind) in (None, str(frame[column].dtype)), (name, column)
-        assert duckdb.execute("select count(*) from read_parquet(?)", [f"{lake}/tables/{name}/**/*.parquet"]).fetchall() == [(len(rows),)]
+        assert duckdb.execute(
+            "select count(*) from read_parquet(?)", [f"{lake}/tables/{name}/**/*.parquet"]
+        ).fetchall() == [(len(rows),)]
 
 
 def test_plain_pandas_and_a_glob_read_each_table(demo_lake):
@@ -92,7 +94,9 @@ def test_broken_record_is_set_aside_and_the_rest_arrive(project, broken, place):
 
 
 def test_new_status_and_fields_pass(project, cli):
-    project.world.create(status="DREAMING", overrides={"mood": {"level": [1]}, "goals": [{"verifiers": [{"telepathy": {}}]}]})
+    project.world.create(
+        status="DREAMING", overrides={"mood": {"level": [1]}, "goals": [{"verifiers": [{"telepathy": {}}]}]}
+    )
     project.export()
     assert [row["status"] for row in project.report("status-over-time")] == ["DREAMING"]
     assert project.sql("select kind from verifiers") == [{"kind": "unknown"}]
@@ -102,7 +106,9 @@ def test_new_status_and_fields_pass(project, cli):
 def test_no_text_keeps_free_text_out_of_every_file(new_project):
     project = new_project(ignores_mask=True)
     prose = {"summary": "PROSE", "statusDetail": {"reason": "DEFERRED", "detail": "PROSE"}}
-    project.world.create(title="PROSE", goals=[Goal("PROSE", verifiers=[Verifier("v", criteria="PROSE")])], overrides=prose)
+    project.world.create(
+        title="PROSE", goals=[Goal("PROSE", verifiers=[Verifier("v", criteria="PROSE")])], overrides=prose
+    )
     project.export(no_text=True)
     assert b"PROSE" not in every_byte(project.lake)
     assert project.sql("select status_reason from tasks") == [{"status_reason": "DEFERRED"}]
@@ -117,7 +123,11 @@ def test_lake_of_format_1_opens_whole_and_rebuilds(tmp_path):
     lake = shutil.copytree(REPOSITORY / "tests/fixtures/lake-format-1", tmp_path / "lake")
     before = contents(lake)
     assert all(before.values())
-    assert [(row["task_id"], row["own_tokens"]) for row in report(lake, "spend-per-subtask")] == [("a", 50), ("b", 100), ("c", 200)]
+    assert [(row["task_id"], row["own_tokens"]) for row in report(lake, "spend-per-subtask")] == [
+        ("a", 50),
+        ("b", 100),
+        ("c", 200),
+    ]
     rebuild(open_storage(lake))
     assert contents(lake) == before
 

@@ -6,7 +6,10 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import datetime
+from functools import lru_cache, partial
+from http.cookiejar import CookieJar
 from typing import TypeVar
+from urllib.parse import quote
 
 import httpx
 import tenacity
@@ -27,6 +30,17 @@ LONGEST_WAIT_SECONDS = 600
 HEADERS = {"accept": "application/json", "accept-encoding": "gzip", "user-agent": "tasklake (gzip)"}
 
 
+# The field mask is long, and the same in every request.
+_quoted = lru_cache(maxsize=32)(partial(quote, safe="(),"))
+
+
+class _NoCookies(CookieJar):
+    """The API uses none, and looking for them takes a tenth of a request's time."""
+
+    def extract_cookies(self, response: object, request: object) -> None:
+        pass
+
+
 class Transport:
     """GET with credentials, a rate limit and retries. Threads may share one."""
 
@@ -44,6 +58,7 @@ class Transport:
         self._counting = threading.Lock()
         self._http = httpx.Client(
             headers=HEADERS,
+            cookies=_NoCookies(),
             timeout=timeout_seconds,
             # Loopback never goes through a proxy, and plain http has no certificate to load roots for.
             trust_env=not is_loopback(endpoint) or endpoint.startswith("https"),
@@ -68,7 +83,8 @@ class Transport:
             before_sleep=_log_retry,
             retry_error_callback=self._give_up,
         )
-        return retrying(self._try_with_renewal, httpx.URL(f"{self._endpoint}/v1beta1/{path}", params=params), parse)
+        query = "&".join(f"{name}={_quoted(value)}" for name, value in params.items())
+        return retrying(self._try_with_renewal, httpx.URL(f"{self._endpoint}/v1beta1/{path}?{query}"), parse)
 
     def _try_with_renewal(self, url: httpx.URL, parse: Callable[[bytes], T]) -> tuple[T, datetime]:
         headers = self._credentials.headers()

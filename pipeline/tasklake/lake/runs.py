@@ -12,7 +12,8 @@ from tasklake.lake.draft import Draft
 from tasklake.lake.writer import Writer
 from tasklake_sql import read_sql
 
-WORK_TABLES = ("fetched", "past_sightings", "filing", "past_versions", "outdated_imports", "sequence", "accepted")
+FILING_STEPS = ("fetched", "past_sightings", "filing")
+VERSION_STEPS = ("past_versions", "outdated_imports", "sequence", "accepted", "exceptions")
 
 
 class Run(msgspec.Struct, kw_only=True):
@@ -48,7 +49,7 @@ def commit_run(writer: Writer, run: Run, view_staged: Callable[[Database], None]
             writer.remove_strays()
             return
         database.materialize("commit/changed")
-        database.drop(*WORK_TABLES)
+        database.drop(*FILING_STEPS, *VERSION_STEPS)
         build_tables(draft, logs_spend=True)
         _finish(writer, draft, run)
 
@@ -77,10 +78,10 @@ def _begin(draft: Draft, run: Run) -> None:
 def _append_records(draft: Draft, run: Run) -> bool:
     """Returns whether the run tells the lake anything new about a task."""
     database = draft.database
-    database.materialize("commit/fetched", "commit/past_sightings", "commit/filing")
+    database.materialize(*(f"commit/{step}" for step in FILING_STEPS))
     first, last = database.row("select min(filed_at), max(filed_at) from filing where is_known")
     database.set(first_filed_at=first, last_filed_at=last)
-    database.materialize("commit/past_versions", "commit/outdated_imports", "commit/sequence", "commit/accepted")
+    database.materialize(*(f"commit/{step}" for step in VERSION_STEPS))
     (run.task_count,) = database.row("select count(*) from filing semi join fetched using (task_key)")
     (run.deletion_count,) = database.row("select count(distinct task_key) from staged_absences")
     run.version_count = draft.append_log("versions", read_sql("commit/versions"))

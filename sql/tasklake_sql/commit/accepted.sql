@@ -1,5 +1,5 @@
 -- One row per fetched record that is a new version.
-select fetch_number, task_key, filed_at
+select fetch_number, task_key, filed_at, created_at
 from fetched
 inner join filing using (task_key)
 anti join outdated_imports using (fetch_number)

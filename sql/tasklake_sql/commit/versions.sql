@@ -1,7 +1,7 @@
 -- One row per version that this run adds to the log.
 select
     staged.task_key,
-    accepted.filed_at,
+    coalesce(exceptions.filed_at, staged.created_at) as filed_at,
     getvariable('run_number') as run_number,
     staged.fetch_number,
     staged.observed_at,
@@ -12,4 +12,5 @@ select
     staged.digest,
     staged.task
 from staged_versions as staged
-inner join (select fetch_number, filed_at from accepted) as accepted using (fetch_number)
+left join exceptions using (fetch_number)
+where exceptions.fetch_number is null or exceptions.filed_at is not null

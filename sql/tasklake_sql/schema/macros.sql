@@ -1,10 +1,9 @@
 -- Small ideas that tables and reports share.
 
-create macro last_segment(name) as nullif(string_split(rtrim(name, '/'), '/')[-1], '');
+create macro last_segment(name) as nullif(parse_filename(name, false, 'forward_slash'), '');
 
 -- A reference may spell the project otherwise, or name an agent, so only its last segment counts.
-create macro resolve(task_key, reference) as
-    left(task_key, length(task_key) - length(string_split(task_key, '/')[-1])) || last_segment(reference);
+create macro resolve(task_key, reference) as parse_dirpath(task_key, 'forward_slash') || '/' || last_segment(reference);
 
 create macro is_terminal(status) as coalesce(status in ('COMPLETED', 'FAILED', 'CANCELLED'), false);
 
