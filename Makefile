@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --editable .
 
-.PHONY: demo test lint benchmark lock
+.PHONY: demo test lint benchmark docs lock
 
 demo: $(BIN)/uv
 	@$(INSTALL)
@@ -22,6 +22,10 @@ lint: $(BIN)/uv
 benchmark: $(BIN)/uv
 	$(INSTALL) --group peers
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: $(BIN)/uv
+	$(INSTALL)
+	$(BIN)/python -m tasklake.lake.dictionary > docs/tables.md
 
 lock: $(BIN)/uv
 	$(BIN)/uv export --quiet --all-extras --all-groups --no-emit-project --no-hashes --no-annotate --no-header \

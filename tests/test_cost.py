@@ -11,7 +11,7 @@ import genai_prices
 import pytest
 
 from support.truth import act_at_random, team_of
-from tasklake.emulator.world import Usage
+from tasklake.emulator.world import TERMINAL, Usage
 
 CHANGE_AT = datetime(2026, 12, 3, tzinfo=UTC)
 PRICES = """model,effective_from,input,cached_input,output
@@ -39,16 +39,17 @@ def rates_at(model, moment):
 
 
 def busy_days(project, seed):
-    """Exports of a random project. Returns {(task, time of the export): tokens that no call covers}."""
+    """Exports of a random project. Returns {(task, time of the rate): tokens that no call covers}."""
     world, dice, uncovered, seen = project.world, random.Random(seed), {}, Counter()
-    for _ in range(4):
+    for number in range(4):
         for _ in range(70):
             act_at_random(world, dice, deletes=False)
             world.advance(minutes=dice.randrange(50))
         project.export(events=True)
         for task in world.tasks.values():
             so_far = task.tokens - sum(call.usage.budget_tokens for call in task.calls)
-            uncovered[task, world.now], seen[task] = so_far - seen[task], so_far
+            ended_unwatched = number == 0 and task.status in TERMINAL
+            uncovered[task, task.history[-1].at if ended_unwatched else world.now], seen[task] = so_far - seen[task], so_far
     return uncovered
 
 

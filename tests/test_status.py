@@ -1,11 +1,13 @@
 """Status history, and its count by period."""
 
+import os
 import random
 import time
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from support.project import TASKLAKE, run
 from support.truth import LIVE, act_at_random, daily_status, status_counts
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
@@ -40,6 +42,15 @@ def test_daily_status_is_exact_in_each_zone_across_clock_changes(new_project, ma
         project.export()
     for zone in ZONES:
         assert status_counts(project.report("status-over-time", tz=zone)) == daily_status(world, zone), zone
+
+
+def test_dates_and_periods_agree_where_a_zone_has_changed_its_rules(new_project):
+    project = new_project(now=datetime(2026, 11, 30, 7, 30, tzinfo=UTC))  # Vancouver stays at -07:00 from 2026.
+    project.world.spend(project.world.create(), 5)
+    project.export()
+    command = ("report", "spend-over-time", "--lake", project.lake, "--format=json", "--tz=America/Vancouver")
+    rows = run(*TASKLAKE, *command, "--since=2026-11-30", env=os.environ | {"PYTHONTZPATH": "/usr/share/zoneinfo"}).json
+    assert [(row["period"], row["tokens"]) for row in rows] == [("2026-11-30", 5)]
 
 
 def test_first_export_does_not_pretend_to_know_the_past(project):

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import zoneinfo
 from typing import NoReturn
 
 import click
@@ -39,6 +40,7 @@ def main() -> NoReturn:
     log = logging.getLogger("tasklake")
     log.handlers, log.propagate = [_ToStderr()], False
     log.setLevel(logging.INFO)
+    zoneinfo.reset_tzpath([])  # Show times by the rules of the tzdata package, as `parse_zone` reads them.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a scheduler's stop saves progress too.
     try:
         # Not `tasklake.main()`, which would turn a closed pipe and Ctrl-C into failures.

@@ -114,8 +114,10 @@ def connect(storage: Storage, spill_folder: Path, file: Path | None = None) -> D
     connection.execute(
         f"set threads = least(current_setting('threads'), {MAX_THREADS}); set global TimeZone = 'UTC';"
         "set global parquet_metadata_cache = true; set enable_external_file_cache = false;"
-        "set enable_progress_bar = false;"
     )
+    # It would draw on stdout. In a notebook without ipywidgets it is off, and setting it at all is an error.
+    if connection.execute("select current_setting('enable_progress_bar')").fetchall()[0][0]:
+        connection.execute("set enable_progress_bar = false")
     storage.attach(connection)
     connection.execute(read_sql("schema/macros"))
     return Database(storage, connection)

@@ -12,7 +12,7 @@ from tasklake.lake.draft import Draft
 from tasklake.lake.locks import Lock
 from tasklake.lake.manifest import MANIFEST, Manifest, Superseded, find_manifest
 from tasklake.lake.publish import publish
-from tasklake.lake.storage import Storage
+from tasklake.lake.storage import SCRATCH, Storage
 
 # A superseded file stays for readers that began before the commit, until either of these has passed.
 GRACE_SECONDS = 3600
@@ -100,7 +100,8 @@ def open_writer(storage: Storage, *, is_demo: bool = False) -> Iterator[Writer]:
 def refuse_mixing(storage: Storage, is_demo: bool) -> None:
     manifest = find_manifest(storage)
     if manifest is None:
-        if any(storage.sizes(folder) for folder in (*DATA_FOLDERS, "tables", "staging")):
+        present = (path for folder in (*DATA_FOLDERS, "tables", "staging") for path in storage.sizes(folder))
+        if any(not path.startswith(f"{SCRATCH}/") for path in present):
             raise UsageError(f"{storage.url} is not a lake, and holds files where a lake's go. Give another --lake.")
     elif manifest.is_demo and not is_demo:
         raise TasklakeError(f"{storage.url} is the demo's lake of simulated tasks. Give another --lake for real ones.")

@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo, available_timezones
+from importlib.resources import files
+from zoneinfo import ZoneInfo
 
 from tasklake.errors import UsageError
 
@@ -11,13 +12,13 @@ Moment = str | date
 
 
 def parse_zone(text: str) -> ZoneInfo:
-    name = text.strip()
-    # Asked first, because a disk that ignores letter case would let ZoneInfo accept any spelling as it is.
-    if name != "UTC":
-        name = next((each for each in available_timezones() if each.lower() == name.lower()), "")
-    if not name or name == "localtime":
+    """From the tzdata package. A machine's own rules can be older than DuckDB's, which cuts the periods."""
+    names = (files("tzdata") / "zones").read_text(encoding="utf-8").split()
+    name = next((each for each in names if each.lower() == text.strip().lower()), None)
+    if name is None:
         raise UsageError(f"{text!r} is not a known time zone. Give a name such as UTC or Europe/Berlin.")
-    return ZoneInfo(name)
+    with (files("tzdata") / "zoneinfo" / name).open("rb") as rules:
+        return ZoneInfo.from_file(rules, key=name)
 
 
 def parse_moment(value: Moment, zone: ZoneInfo, setting: str) -> datetime:

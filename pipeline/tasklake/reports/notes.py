@@ -39,6 +39,8 @@ def _on_freshness(reader: Reader) -> Iterator[str]:
         yield f"The lake knows nothing after its last export, at {_minute(last)}."
     if stalest and last - stalest > timedelta(days=1) and (until is None or until > stalest):
         yield f"One parent or filter was last exported at {_minute(stalest)}. See `tasklake status`."
+    if row["project_count"] > 1 and reader.records(f"{read_sql('checks/one_spelling_of_each_project')} limit 1"):
+        yield "Some tasks count twice, under both a project's id and its number. See `tasklake check`."
     if row["reject_count"]:
         yield f"{counted(row['reject_count'], 'record')} could not be read, and may be missing here. See `rejects`."
 
@@ -85,7 +87,7 @@ def _on_coverage(reader: Reader, report: Report) -> Iterator[str]:
     if row["backlog_tokens"] and is_dated and not report.is_lifetime:
         yield (
             f"Backlog: {row['backlog_tokens']:,} tokens are dated at the first export that saw them, and may be older. "
-            "`export --events` dates model calls exactly."
+            "Only model calls, which export --events reads, have exact times."
         )
 
 
