@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TASKLAKE = [str(Path(sys.executable).with_name("tasklake"))]
+IGNORED_VARIABLES = ("TASKLAKE_", "PREFECT_", "GOOGLE_", "PYTHONDONTWRITEBYTECODE")
 OFFLINE = {"NO_GCE_CHECK": "true", "DO_NOT_TRACK": "1", "RUNTIME__DLTHUB_TELEMETRY": "false", "COLUMNS": "120"}
 
 
@@ -36,7 +37,7 @@ def measure(command: Sequence[object]) -> Measurement:
     """Wall time and peak memory, with a terminal as stdout and none of the user's settings."""
     reading, writing = pty.openpty()
     threading.Thread(target=_drain, args=[reading], daemon=True).start()
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("TASKLAKE_", "PREFECT_", "GOOGLE_"))}
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(IGNORED_VARIABLES)}
     with tempfile.TemporaryDirectory() as folder, Path(folder, "errors").open("w+") as errors:
         environment |= OFFLINE | {"CLOUDSDK_CONFIG": folder, "DLT_DATA_DIR": folder}
         started = time.perf_counter()

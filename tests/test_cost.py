@@ -49,7 +49,10 @@ def busy_days(project, seed):
         for task in world.tasks.values():
             so_far = task.tokens - sum(call.usage.budget_tokens for call in task.calls)
             ended_unwatched = number == 0 and task.status in TERMINAL
-            uncovered[task, task.history[-1].at if ended_unwatched else world.now], seen[task] = so_far - seen[task], so_far
+            uncovered[task, task.history[-1].at if ended_unwatched else world.now], seen[task] = (
+                so_far - seen[task],
+                so_far,
+            )
     return uncovered
 
 
@@ -122,6 +125,14 @@ def test_each_basis_and_a_mix_of_them(project, cli):
     notes = cli("report", "cost", "--lake", project.lake, "--prices", "prices.csv").err
     for words in ("mystery (30 tokens)", "--prices FILE", "--default-model", "10% output"):
         assert words in notes
+
+
+@pytest.mark.parametrize("key", ["cost--center", "a'b", 'a"b', "équipe", "x.y/z", "tokens"])
+def test_any_label_key_can_group_and_filter(project, key):
+    project.world.spend(project.world.create(labels={key: "a=b"}), 5)
+    project.export()
+    (row,) = cost(project, by=[f"label:{key}", "period"], label=f"{key}=a=b")
+    assert (row[f"label_{key}"], row["tokens"]) == ("a=b", 5)
 
 
 def test_tree_of_unpriced_tokens_does_not_cost_zero(project):

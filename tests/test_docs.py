@@ -34,7 +34,9 @@ def test_data_dictionary_is_current():
 def test_every_report_setting_and_public_name_is_documented():
     assert [name for name in REPORTS if f"`{name}`" not in page("docs/reports.md")] == []
     assert [name for name in tasklake.__all__ if name not in page("docs/sql-and-python.md")] == []
-    assert [name for name in Settings.__struct_fields__ if not re.search(f"`{name}`|{name} = ", page("docs/production.md"))] == []
+    assert [
+        name for name in Settings.__struct_fields__ if not re.search(f"`{name}`|{name} = ", page("docs/production.md"))
+    ] == []
     Path("tasklake.toml").write_text(blocks("docs/production.md", "toml")[0])
     assert len(load_settings().parents) == 2
 

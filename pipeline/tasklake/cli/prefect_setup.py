@@ -15,8 +15,8 @@ TEMPORARY_SERVER = {
     "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
     # Its first start, which makes its database, can take longer than the usual 20 s.
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
-    # The command says the same more briefly, and nobody will read that server's log.
-    "PREFECT_LOGGING_LEVEL": "CRITICAL",
+    # The command says the same more briefly.
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
 }
 

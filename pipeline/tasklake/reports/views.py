@@ -38,7 +38,7 @@ class Views:
 
     def prepare(self, query: str) -> str:
         """Define what the query names, and return it."""
-        for word in re.findall(r"\w+", re.sub(r"--.*", "", query)):
+        for word in re.findall(r"\w+", re.sub(r"(?m)^ *--.*", "", query)):
             if definition := self._undefined.pop(word, None):
                 self._define(word, definition)
         return query
