@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -80,6 +82,26 @@ def test_failed_export_is_a_failed_run_with_no_traceback(new_project, find):
     assert (result.status, flow_run["state_type"]) == (1, "FAILED")
     assert "credentials" in flow_run["state"]["message"]
     assert "Traceback" not in result.err
+
+
+def test_ctrl_c_ends_a_flow_over_two_projects_and_the_next_finishes(project, find):
+    worlds = [project.world, World(project="second")]
+    for world in worlds:
+        for _ in range(150):
+            world.create()
+    with Emulator(*worlds) as emulator:
+        command = [*TASKLAKE, "export", *(world.parent for world in worlds), "--endpoint", emulator.url]
+        command += ["--lake", project.lake]
+        with subprocess.Popen([*command, "--max-rpm=1"], stderr=subprocess.PIPE, text=True) as process:
+            wait_for(lambda: len(emulator.requests) == 2)
+            process.send_signal(signal.SIGINT)
+            assert ("Interrupted" in process.communicate()[1], process.returncode) == (True, 130)
+        assert len(emulator.requests) == 2
+        assert run(*command).status == 0
+    assert len(project.sql("from tasks")) == 300
+    (finished,) = (each["id"] for each in runs_into(find, project.lake) if each["state_type"] == "COMPLETED")
+    steps = lambda: [each["name"] for each in find("task_runs", flow_runs={"id": {"any_": [finished]}})]  # noqa: E731
+    wait_for(lambda: sum(name.startswith("fetch_project") for name in steps()) >= 2)
 
 
 def test_scheduled_run_completes(new_project, find, monkeypatch):

@@ -8,12 +8,12 @@ from prefect import State, flow, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, Failed
-from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+from prefect.task_runners import TaskRunner
 
 from tasklake.errors import TasklakeError, UsageError
 from tasklake.export.fetch import Fetched, Job, fetch
 from tasklake.export.results import refresh_dashboard, write_reports
-from tasklake.export.steps import JOBS_AT_ONCE, Export, Outcome, open_export, summarize
+from tasklake.export.steps import Export, Outcome, fetch_side_by_side, open_export, summarize
 from tasklake.settings import Settings, load_settings
 
 # Every step depends on the lake and the server, so none may be cached. Retries live in the API client.
@@ -90,10 +90,11 @@ def build_tables(export: Export, fetched: Fetched) -> None:
 
 
 def _fetch_all(jobs: list[Job], dask: str | None) -> Iterator[Fetched]:
-    if len(jobs) == 1 and not dask:
-        yield from fetch_project(jobs[0])  # In this thread, where Ctrl-C reaches it.
+    if not dask:
+        # Not Prefect's thread pool, which would hold Ctrl-C back until every listing has ended.
+        yield from fetch_side_by_side(jobs, fetch_project)
         return
-    with _dask_runner(dask) if dask else ThreadPoolTaskRunner(max_workers=JOBS_AT_ONCE) as runner:
+    with _dask_runner(dask) as runner:
         for future in [runner.submit(fetch_project, {"job": job}) for job in jobs]:
             yield from future.result()
 

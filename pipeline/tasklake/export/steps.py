@@ -1,6 +1,6 @@
 """The steps of an export. `export` runs them directly, and the Prefect flow runs the same ones as tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
 
@@ -110,17 +110,17 @@ def export(settings: Settings, progress: Progress | None = None, *, is_demo: boo
     progress = progress or Progress()
     with open_export(settings, is_demo=is_demo) as run:
         while jobs := run.take_jobs():
-            for fetched in _fetch_all(jobs, progress):
+            for fetched in fetch_side_by_side(jobs, lambda job: fetch(job, progress)):
                 progress.begin("Building tables")
                 run.commit(fetched)
         return run.finish()
 
 
-def _fetch_all(jobs: list[Job], progress: Progress) -> list[Fetched]:
+def fetch_side_by_side(jobs: list[Job], fetch_one: Callable[[Job], list[Fetched]]) -> list[Fetched]:
     if len(jobs) == 1:
-        return fetch(jobs[0], progress)  # In this thread, so that Ctrl-C saves the very last page.
+        return fetch_one(jobs[0])  # In this thread, so that Ctrl-C saves the very last page.
     results: dict[Job, list[Fetched]] = {}
-    for_each(jobs, lambda job: results.update({job: fetch(job, progress)}), lambda: None, JOBS_AT_ONCE)
+    for_each(jobs, lambda job: results.update({job: fetch_one(job)}), lambda: None, JOBS_AT_ONCE)
     return [fetched for job in jobs for fetched in results[job]]
 
 

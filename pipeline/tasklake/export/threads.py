@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from contextvars import copy_context
 from typing import TypeVar
 
 from tasklake.api.pace import Stopped
@@ -33,7 +34,10 @@ def for_each(
             failures.append(error)
             stop()
 
-    threads = [threading.Thread(target=work_through, daemon=True) for _ in range(thread_count)]
+    # With the caller's context, so that a Prefect task in a thread belongs to its flow run.
+    threads = [
+        threading.Thread(target=copy_context().run, args=[work_through], daemon=True) for _ in range(thread_count)
+    ]
     try:
         for thread in threads:
             thread.start()
