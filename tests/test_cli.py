@@ -1,5 +1,6 @@
 """Mistakes, settings, and the demo."""
 
+import io
 import os
 import pty
 import subprocess
@@ -7,9 +8,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
 from support.project import TASKLAKE, contents, files_in, run
+from tasklake.lake.storage import open_storage
+from tasklake.output.screens import print_report
 from tasklake.reports.catalog import REPORTS
+from tasklake.reports.options import parse_options
+from tasklake.reports.reader import open_reader
 from tasklake.settings import load_settings
 
 PARENT = "projects/p/locations/us"
@@ -115,6 +121,24 @@ def test_export_shows_progress_on_a_terminal(project):
     shown = os.read(ours, 2**16).decode()
     assert "Building tables" in shown
     assert "250 tasks read" in shown
+
+
+def drawn(lake, name, width):
+    console = Console(file=io.StringIO(), force_terminal=True, color_system=None, width=width, height=50)
+    with open_reader(open_storage(lake), parse_options()) as reader:
+        print_report(console, reader, REPORTS[name], 5)
+    return console.file.getvalue()
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_report_fits_80_columns(demo_lake, name):
+    assert max(map(len, drawn(demo_lake, name, 80).splitlines())) <= 80
+
+
+def test_narrow_terminal_cuts_no_number(demo_lake):
+    trees = drawn(demo_lake, "spend-per-subtask", 64)
+    assert ("29,519,945  29,519,945" in trees, "For the ids" in trees) == (True, True)
+    assert "tokens spent      30,180,911\n" in drawn(demo_lake, "budgets", 40)
 
 
 def test_help_and_import_load_no_heavy_library():

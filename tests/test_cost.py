@@ -210,6 +210,13 @@ def test_file_wins_for_its_models_even_before_its_first_date(project):
     assert cost(project)[0]["cost_basis"] == "unpriced"
 
 
+def test_misspelt_model_in_the_price_file_is_named(project, cli):
+    project.world.spend(project.world.create(model="alpha"), 5)
+    project.export()
+    notes = cli("report", "cost", "--lake", project.lake, "--prices", "prices.csv").err
+    assert "matching no task's model: beta. " in notes
+
+
 def test_spend_falls_when_it_was_first_seen_and_a_correction_is_signed(project):
     world = project.world
     task = world.create(status="WORKING", model="alpha")

@@ -31,7 +31,7 @@ HIDDEN_COLUMNS = {
     "waiting-tasks": "task_key observed_at waiting_since",
     "budgets": "task_key agent tool_call_limit tool_calls_spent wall_clock_limit_seconds wall_clock_seconds "
     "is_wall_clock_exact highest_share ran_out_at token_limit",
-    "goals": "tokens cost_basis unpriced_tokens dropped_count unverifiable_count",
+    "goals": "goal_count tokens cost_basis unpriced_tokens dropped_count unverifiable_count",
 }
 
 

@@ -1,15 +1,21 @@
 """spend-per-subtask, drawn as trees."""
 
+from collections.abc import Sequence
 from itertools import groupby
+from typing import TypeVar
 
 from rich.console import Console
 from rich.text import Text
 
 from tasklake.output.cells import MARKS, own_tokens, percent, readable, subtree_cost
-from tasklake.output.tables import Row, print_table
+from tasklake.output.tables import Row, fitted_widths, print_table
 from tasklake.text import printable
 
+T = TypeVar("T")
+
 HEADINGS = ("task", "id", "own tokens", "with subtasks", "share", "cost")
+IS_NEVER_CUT = (False, True, True, True, True, True)
+NARROWEST_TITLE = 24
 
 
 def print_trees(console: Console, rows: list[Row]) -> None:
@@ -18,10 +24,14 @@ def print_trees(console: Console, rows: list[Row]) -> None:
         tree = list(group)
         lines += [[""] * len(HEADINGS)] if lines else []
         lines += [_line(row, guide) for row, guide in zip(tree, _guides(tree), strict=True)]
-    print_table(console, HEADINGS, lines, [False, True, True, True, True, True])
+    if fitted_widths(console, HEADINGS, lines, IS_NEVER_CUT, NARROWEST_TITLE):
+        print_table(console, HEADINGS, lines, IS_NEVER_CUT)
+    else:
+        print_table(console, _without_id(HEADINGS), [_without_id(line) for line in lines], _without_id(IS_NEVER_CUT))
+        console.print(Text("For the ids, widen the terminal or use --format csv.", "dim"))
     used = "".join(str(cell) for line in lines for cell in line[2:])
     if legend := [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used]:
-        console.print(Text("; ".join(legend), "dim"), soft_wrap=True)
+        console.print(Text("; ".join(legend), "dim"), soft_wrap=not console.is_terminal)
     for row in rows:
         if row["difference_tokens"] and not row["deleted_at"]:
             words = f"{row['subtree_tokens']:,} tokens, and the server's total is {row['server_tokens']:,}"
@@ -29,6 +39,10 @@ def print_trees(console: Console, rows: list[Row]) -> None:
                 f"{printable(row['task_id'])} adds up to {words}: a difference of {row['difference_tokens']:+,}."
             )
             console.print(Text(difference, "yellow"), soft_wrap=True)
+
+
+def _without_id(columns: Sequence[T]) -> list[T]:
+    return [columns[0], *columns[2:]]
 
 
 def _guides(tree: list[Row]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from tasklake.reports.catalog import Report
@@ -56,6 +57,12 @@ def _on_prices(reader: Reader, rows: list[dict[str, Any]]) -> Iterator[str]:
     if tokens := _tokens_by_model([row for row in rows if row["is_assumed"]]):
         yield f"Assumed by --default-model, for tasks that name no model: {tokens}."
     yield from _on_matches([row for row in rows if row["basis"] != "unpriced"])
+    if reader.options.prices:
+        # A misspelt model would otherwise get the built-in rate with no warning.
+        unused = reader.records(read_sql("lookups/unused_prices"), {"source": Path(reader.options.prices).name})
+        if names := ", ".join(row["model"] for row in unused[:MOST_MODELS_NAMED]):
+            more = ", …" if len(unused) > MOST_MODELS_NAMED else ""
+            yield f"In the price file, but matching no task's model: {names}{more}. Check the spelling."
     if estimated := [row["tokens"] for row in rows if row["basis"] == "estimated"]:
         share = f"{float(reader.options.output_share * 100):g}%"
         yield (
