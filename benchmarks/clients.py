@@ -23,8 +23,9 @@ def command_of(client: str, server: Server, folder: Path) -> list[object]:
 
 def run_client(client: str, server: Server, folder: Path) -> Measurement:
     server.call("take_traffic")
-    seconds, megabytes, *_ = measure(command_of(client, server, folder))
-    return Measurement(seconds, megabytes, *server.call("take_traffic"))
+    measurement = measure(command_of(client, server, folder))
+    request_count, received_bytes = server.call("take_traffic")
+    return measurement._replace(request_count=request_count, received_bytes=received_bytes)
 
 
 def first_exports(

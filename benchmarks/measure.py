@@ -20,13 +20,15 @@ OFFLINE = {"NO_GCE_CHECK": "true", "DO_NOT_TRACK": "1", "RUNTIME__DLTHUB_TELEMET
 
 class Measurement(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
     request_count: int = 0
     received_bytes: int = 0
 
     def __str__(self) -> str:
-        traffic = f", {self.request_count:,.0f} requests, {self.received_bytes / 1e6:,.1f} MB received"
-        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB{traffic if self.request_count else ''}"
+        usage = f"{self.seconds:.2f} s ({self.cpu_seconds:.1f} s of CPU), {self.megabytes:,.0f} MB"
+        traffic = f"{self.request_count:,.0f} requests, {self.received_bytes / 1e6:,.2f} MB received"
+        return f"{usage}, {traffic}" if self.request_count else usage
 
 
 def median(measurements: Sequence[Measurement]) -> Measurement:
@@ -34,7 +36,7 @@ def median(measurements: Sequence[Measurement]) -> Measurement:
 
 
 def measure(command: Sequence[object]) -> Measurement:
-    """Wall time and peak memory, with a terminal as stdout and none of the user's settings."""
+    """Wall time, CPU time and peak memory, with a terminal as stdout and none of the user's settings."""
     reading, writing = pty.openpty()
     threading.Thread(target=_drain, args=[reading], daemon=True).start()
     environment = {k: v for k, v in os.environ.items() if not k.startswith(IGNORED_VARIABLES)}
@@ -47,7 +49,8 @@ def measure(command: Sequence[object]) -> Measurement:
         os.close(writing)
         if status:
             raise SystemExit(f"{command} failed:\n{Path(folder, 'errors').read_text()}")
-    return Measurement(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Measurement(seconds, usage.ru_utime + usage.ru_stime, megabytes)
 
 
 def _drain(descriptor: int) -> None:
