@@ -1,6 +1,7 @@
 """Dollars. Expected figures come from arithmetic here, on the emulator's own record."""
 
 import random
+import re
 from collections import Counter
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -10,8 +11,9 @@ from pathlib import Path
 import genai_prices
 import pytest
 
+import tasklake
 from support.truth import act_at_random, team_of
-from tasklake.emulator.world import TERMINAL, Usage
+from tasklake.emulator.world import TERMINAL, Goal, Usage
 
 CHANGE_AT = datetime(2026, 12, 3, tzinfo=UTC)
 PRICES = """model,effective_from,input,cached_input,output
@@ -135,6 +137,17 @@ def test_any_label_key_can_group_and_filter(project, key):
     assert (row[f"label_{key}"], row["tokens"]) == ("a=b", 5)
 
 
+@pytest.mark.parametrize("name", ["goals", "spend-over-time", "spend-per-subtask"])
+def test_table_marks_a_cost_that_leaves_out_unpriced_tokens(project, cli, name):
+    world = project.world
+    root = world.create(model="alpha", goals=[Goal("a")])
+    world.spend(root, 2_000_000)
+    world.spend(world.create(parent=root, model="mystery"), 30)
+    project.export()
+    table = cli("report", name, "--lake", project.lake, "--prices", "prices.csv").out
+    assert ("$4.25+" in table, "+ plus unpriced tokens" in table) == (True, True)
+
+
 def test_tree_of_unpriced_tokens_does_not_cost_zero(project):
     root = project.world.create(model="mystery")
     project.world.spend(project.world.create(parent=root, model="mystery"), 10)
@@ -250,3 +263,32 @@ def test_days_are_cut_in_the_reports_zone_and_backlog_keeps_its_own_days_rate(pr
         (date(2026, 11, 30), Decimal("1.25")),
         (date(2026, 12, 5), Decimal("2.125")),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "unpriced", "unreported"),
+    [
+        ("spend-per-subtask", {}, 4321, 2),
+        ("spend-per-subtask", {"until": "2026-12-03"}, 21, 1),
+        ("spend-per-subtask", {"since": "2026-12-03"}, 4300, 1),
+        ("goals", {}, 321, 2),
+        ("goals", {"since": "2026-12-03"}, 300, 0),
+        ("goals", {"agent": "planner"}, 21, 0),
+    ],
+)
+def test_notes_count_what_the_report_covers(new_project, name, options, unpriced, unreported):
+    project = new_project(omits_zero_lines=True)
+    world = project.world
+    early = world.create(status="WORKING", agent="planner", model="mystery", goals=[Goal("a")])
+    world.spend(early, 1)
+    world.create()
+    world.now = CHANGE_AT
+    world.spend(world.create(parent=early, agent="helper", model="mystery"), 20)
+    world.spend(world.create(model="mystery", goals=[Goal("b")]), 300)
+    world.spend(world.create(model="mystery"), 4000)
+    world.create()
+    project.export()
+    with tasklake.open(project.lake) as lake:
+        notes = " ".join(lake.report(name, **options).attrs["notes"])
+    assert f"mystery ({unpriced:,} tokens)" in notes
+    assert re.findall(r"own spend of (\d+) task", notes) == ([str(unreported)] if unreported else [])

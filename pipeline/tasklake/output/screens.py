@@ -8,7 +8,7 @@ from rich.text import Text
 
 from tasklake.lake.database import records_of
 from tasklake.output.bars import print_bars
-from tasklake.output.cells import plain, readable
+from tasklake.output.cells import MARKS, plain, readable
 from tasklake.output.columns import Relation, converted
 from tasklake.output.tables import Row, is_number, print_table
 from tasklake.output.trees import print_trees
@@ -110,11 +110,24 @@ def _print_rows(console: Console, report: Report, rows: list[Row]) -> None:
         print_table(
             console, [name.removesuffix("_seconds").replace("_", " ") for name in names], cells, _numeric(names, rows)
         )
+        if any(map(_is_part_of_cost, rows)):
+            _remark(console, f"+ {MARKS['+']}")
+        if any(map(_is_clock_rough, rows)):
+            _remark(console, "~ exports may have missed a change of status")
 
 
 def _cell(name: str, row: Row) -> str:
-    is_rough = name == "wall_clock_share" and row["is_wall_clock_exact"] is False
-    return ("~" if is_rough else "") + readable("" if name.startswith("label_") else name, row[name])
+    before = "~" if name == "wall_clock_share" and _is_clock_rough(row) else ""
+    after = "+" if name == "cost_usd" and _is_part_of_cost(row) else ""
+    return before + readable("" if name.startswith("label_") else name, row[name]) + after
+
+
+def _is_part_of_cost(row: Row) -> bool:
+    return row.get("cost_usd") is not None and bool(row["unpriced_tokens"])
+
+
+def _is_clock_rough(row: Row) -> bool:
+    return row.get("is_wall_clock_exact") is False
 
 
 def _numeric(names: Sequence[str], rows: list[Row]) -> list[bool]:

@@ -2,6 +2,7 @@
 
 import difflib
 from dataclasses import dataclass
+from typing import Literal
 
 from tasklake.errors import UsageError
 
@@ -10,9 +11,8 @@ from tasklake.errors import UsageError
 class Report:
     name: str
     question: str
-    has_cost: bool = False
-    # Dates choose its tasks, and the figures cover those tasks' whole lives.
-    is_lifetime: bool = False
+    # What its costs are of, if it has any. Dates choose spend by its time, and trees and goals with their whole lives.
+    covers: Literal["spend", "trees", "goals"] | None = None
     takes_by: bool = False
     has_calendar: bool = False
 
@@ -24,14 +24,14 @@ class Report:
 REPORTS = {
     report.name: report
     for report in (
-        Report("spend-per-subtask", "Which subtask spent the budget?", has_cost=True, is_lifetime=True),
+        Report("spend-per-subtask", "Which subtask spent the budget?", covers="trees"),
         Report("status-over-time", "How many tasks were in each status, period by period?", has_calendar=True),
-        Report("cost", "What did it cost, by team, agent, model or task?", has_cost=True, takes_by=True),
-        Report("spend-over-time", "When was it spent?", has_cost=True, takes_by=True, has_calendar=True),
+        Report("cost", "What did it cost, by team, agent, model or task?", covers="spend", takes_by=True),
+        Report("spend-over-time", "When was it spent?", covers="spend", takes_by=True, has_calendar=True),
         Report("time-in-status", "How long do tasks stay in each status?"),
         Report("waiting-tasks", "Which tasks have waited longest?"),
         Report("budgets", "Which budgets ran out, and which are close?"),
-        Report("goals", "How often do goals succeed, and what does a success cost?", has_cost=True, is_lifetime=True),
+        Report("goals", "How often do goals succeed, and what does a success cost?", covers="goals"),
         Report("verifier-failures", "Which verifiers fail most?"),
     )
 }

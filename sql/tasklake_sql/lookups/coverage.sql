@@ -1,9 +1,8 @@
 -- One row: what the lake does not know about the chosen tasks, and how fresh it is.
 with doubtful as (
     select task_key, spend_source
-    from task_spend
+    from noted_tasks
     where spend_source not in ('own_ledger', 'ancestor_ledger')
-        and (not has_task_filter() or task_key in (from chosen_tasks))
         and task_key not in (select task_key from tasks where is_template)
 ),
 
@@ -18,10 +17,10 @@ backlog as (
 
 differences as (
     select count(*) as differing_trees
-    from (select task_key, subtree_tokens from task_spend where depth = 0)
+    from (select task_key, subtree_tokens from noted_tasks where depth = 0)
     inner join (select task_key, tokens_spent from tasks where tokens_spent is not null and deleted_at is null)
         using (task_key)
-    where subtree_tokens <> tokens_spent and (not has_task_filter() or task_key in (from chosen_tasks))
+    where subtree_tokens <> tokens_spent
 )
 
 select

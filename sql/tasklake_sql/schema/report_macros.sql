@@ -7,6 +7,10 @@ create macro output_share() as coalesce(getvariable('output_share'), 0.1)::decim
 create macro has_task_filter() as
     getvariable('root') is not null or getvariable('agent') is not null or getvariable('labels') is not null;
 
+create macro has_dates() as getvariable('since') is not null or getvariable('until') is not null;
+
+create macro is_narrowed() as has_task_filter() or has_dates();
+
 create macro is_in_range(moment) as
     (getvariable('since') is null or moment >= getvariable('since')::timestamptz)
     and (getvariable('until') is null or moment < getvariable('until')::timestamptz);

@@ -15,12 +15,12 @@ created as (
     select task_spend.root_key
     from task_spend
     inner join tasks using (task_key)
-    where coalesce(getvariable('since'), getvariable('until')) is not null and depth <= 1
+    where has_dates() and depth <= 1
     group by task_spend.root_key
     having is_in_range(arg_min(created_at, (depth, created_at)))
 )
 
 select root_key, tree_tokens
 from totals
-where (coalesce(getvariable('since'), getvariable('until')) is null or root_key in (from created))
+where (not has_dates() or root_key in (from created))
     and (not has_task_filter() or root_key in (select root_key from task_spend semi join chosen_tasks using (task_key)))
