@@ -1,8 +1,10 @@
 """SQL from the command line, the DuckDB file, and Python."""
 
+import gc
 import io
 import re
 import sys
+import tempfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -130,3 +132,15 @@ def test_every_way_in_gives_the_same_totals(cli, demo_lake):
     page = Path("dashboard.html").read_text()
     assert f'"total-cost">{dollars(cost)}<' in page
     assert f'"total-tokens">{tokens:,}<' in page
+
+
+def test_connection_outlives_its_lake_and_then_leaves_nothing(demo_lake, tmp_path, monkeypatch):
+    spill = tmp_path / "spill"
+    spill.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(spill))
+    connection = tasklake.open(demo_lake).connection
+    gc.collect()
+    assert connection.execute(TOTALS).fetchall() == tasklake.open(demo_lake).connection.sql(TOTALS).fetchall()
+    del connection
+    gc.collect()
+    assert list(spill.iterdir()) == []

@@ -2,9 +2,7 @@
 
 import logging
 import os
-import weakref
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from decimal import Decimal
 from typing import Any, Self
 
@@ -22,7 +20,7 @@ from tasklake.reports.dates import Moment
 from tasklake.reports.notes import notes_on
 from tasklake.reports.options import Several, parse_options
 from tasklake.reports.queries import mistakes_explained, user_query
-from tasklake.reports.reader import Reader, check_fit, open_reader
+from tasklake.reports.reader import Reader, check_fit, new_reader, open_reader
 from tasklake.reports.views import PUBLIC
 from tasklake.settings import load_settings
 from tasklake.text import printable
@@ -38,8 +36,6 @@ class Lake:
         with explained(self._storage):
             read_manifest(self._storage)
         self._reader: Reader | None = None
-        self._resources = ExitStack()
-        weakref.finalize(self, self._resources.close)
 
     def __repr__(self) -> str:
         return f"tasklake.open({self._storage.url!r})"
@@ -93,15 +89,17 @@ class Lake:
         """An in-memory DuckDB with a view of each table and report. Getting it moves them to the latest export."""
         with explained(self._storage):
             if self._reader is None:
-                self._reader = self._resources.enter_context(open_reader(self._storage, parse_options()))
-                self._reader.views.define_everything()
+                reader = new_reader(self._storage, parse_options())
+                reader.views.define_everything()
+                self._reader = reader
             else:
                 self._reader.follow(read_manifest(self._storage))
         return self._reader.database.connection
 
     def close(self) -> None:
+        if self._reader:
+            self._reader.database.connection.close()
         self._reader = None
-        self._resources.close()
 
     def __enter__(self) -> Self:
         return self

@@ -2,7 +2,6 @@
 
 import difflib
 from dataclasses import dataclass
-from typing import Literal
 
 from tasklake.errors import UsageError
 
@@ -11,8 +10,8 @@ from tasklake.errors import UsageError
 class Report:
     name: str
     question: str
-    # What its costs are of, if it has any. Dates choose spend by its time, and trees and goals with their whole lives.
-    covers: Literal["spend", "trees", "goals"] | None = None
+    # The view of the priced entries that it covers, if it shows cost.
+    entries: str | None = None
     takes_by: bool = False
     has_calendar: bool = False
 
@@ -24,14 +23,14 @@ class Report:
 REPORTS = {
     report.name: report
     for report in (
-        Report("spend-per-subtask", "Which subtask spent the budget?", covers="trees"),
+        Report("spend-per-subtask", "Which subtask spent the budget?", entries="entries_of_trees"),
         Report("status-over-time", "How many tasks were in each status, period by period?", has_calendar=True),
-        Report("cost", "What did it cost, by team, agent, model or task?", covers="spend", takes_by=True),
-        Report("spend-over-time", "When was it spent?", covers="spend", takes_by=True, has_calendar=True),
+        Report("cost", "What did it cost, by team, agent, model or task?", entries="chosen_entries", takes_by=True),
+        Report("spend-over-time", "When was it spent?", entries="chosen_entries", takes_by=True, has_calendar=True),
         Report("time-in-status", "How long do tasks stay in each status?"),
         Report("waiting-tasks", "Which tasks have waited longest?"),
         Report("budgets", "Which budgets ran out, and which are close?"),
-        Report("goals", "How often do goals succeed, and what does a success cost?", covers="goals"),
+        Report("goals", "How often do goals succeed, and what does a success cost?", entries="entries_of_goals"),
         Report("verifier-failures", "Which verifiers fail most?"),
     )
 }

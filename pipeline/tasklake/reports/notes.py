@@ -16,8 +16,8 @@ MOST_MODELS_NAMED = 8
 
 def notes_on(reader: Reader, report: Report) -> list[str]:
     notes = [*_on_filters(reader), *_on_freshness(reader)]
-    if report.covers:
-        reader.database.set(covers=report.covers)
+    if report.entries:
+        reader.database.set(entries=reader.views.prepare(report.entries))
         notes += _on_prices(reader, reader.records(read_sql("lookups/pricing")))
         notes += _on_coverage(reader, report)
     return notes
@@ -91,7 +91,7 @@ def _on_coverage(reader: Reader, report: Report) -> Iterator[str]:
     if count := row["differing_trees"]:
         yield f"The sum of {counted(count, 'tree')} differs from the server's total. `tasklake check` lists them."
     is_dated = report.has_calendar or "period" in reader.options.by or reader.options.since or reader.options.until
-    if row["backlog_tokens"] and is_dated and report.covers == "spend":
+    if row["backlog_tokens"] and is_dated and report.entries == "chosen_entries":
         yield (
             f"Backlog: {row['backlog_tokens']:,} tokens are dated at the first export that saw them, and may be older. "
             "Only model calls, which export --events reads, have exact times."

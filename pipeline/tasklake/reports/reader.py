@@ -1,6 +1,7 @@
 """Reading one committed state of a lake."""
 
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -90,13 +91,21 @@ class Reader:
             )
 
 
+def new_reader(storage: Storage, options: Options) -> Reader:
+    """A reader whose connection may outlive it: the spill folder goes when the connection does."""
+    manifest = read_manifest(storage)
+    spill_folder = tempfile.TemporaryDirectory(prefix="tasklake-")
+    database = connect(storage, Path(spill_folder.name))
+    weakref.finalize(database.connection, spill_folder.cleanup)
+    return Reader(database, manifest, options)
+
+
 @contextmanager
 def open_reader(storage: Storage, options: Options) -> Iterator[Reader]:
-    with explained(storage), tempfile.TemporaryDirectory(prefix="tasklake-") as spill_folder:
-        manifest = read_manifest(storage)
-        database = connect(storage, Path(spill_folder))
-        with database.connection:
-            yield Reader(database, manifest, options)
+    with explained(storage):
+        reader = new_reader(storage, options)
+        with reader.database.connection:
+            yield reader
 
 
 def check_fit(report: Report, options: Options) -> None:

@@ -22,6 +22,7 @@ class Views:
     def __init__(self, database: Database, options: Options, table_queries: dict[str, str]) -> None:
         self._database = database
         self._options = options
+        self._follows_exports = False
         self._by = {
             "cost": options.by or ("model",),
             "spend-over-time": tuple(dict.fromkeys(("period", "is_backlog", *options.by))),
@@ -51,6 +52,7 @@ class Views:
 
     def define_everything(self) -> None:
         """Each report is `reports.NAME`, and plain NAME too where no table has that name."""
+        self._follows_exports = True
         self.prepare(" ".join(self._undefined))
         self._database.execute("create schema reports")
         for report in REPORTS.values():
@@ -74,6 +76,9 @@ class Views:
         elif name == "default_models":
             models = msgspec.json.encode(list(self._options.default_models.items())).decode()
             self._database.execute(f"create table default_models as {query}", {"pairs": models})
+        elif name == "model_choices" and not self._follows_exports:
+            # As a view it passes for a large relation, and DuckDB then joins the entries to it the slow way round.
+            self._database.execute(f"create table model_choices as {self.prepare(query)}")
         else:
             self._database.view(name, query if name in TABLES else self.prepare(query))
 

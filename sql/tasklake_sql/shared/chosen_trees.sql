@@ -9,18 +9,9 @@ with totals as (
     from task_spend
     where depth = 1 and root_key not in (select task_key from task_spend where depth = 0 and subtree_size > 1)
     group by root_key
-),
-
-created as (
-    select task_spend.root_key
-    from task_spend
-    inner join tasks using (task_key)
-    where has_dates() and depth <= 1
-    group by task_spend.root_key
-    having is_in_range(arg_min(created_at, (depth, created_at)))
 )
 
 select root_key, tree_tokens
 from totals
-where (not has_dates() or root_key in (from created))
+where (not has_dates() or root_key in (from dated_roots))
     and (not has_task_filter() or root_key in (select root_key from task_spend semi join chosen_tasks using (task_key)))
