@@ -7,6 +7,7 @@ import sys
 import tempfile
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import duckdb
 import pandas as pd
@@ -29,6 +30,20 @@ def test_query_comes_from_an_argument_a_file_or_stdin(cli, demo_lake, monkeypatc
         assert cli("sql", "--lake", demo_lake, "--format=json", *source).json == [{"one": 1}]
 
 
+@pytest.mark.parametrize("query", ["select 'é€;' as v", "pivot (select 'v' as k, 'é€;' as x) on k using first(x)"])
+def test_comments_and_semicolons_around_a_query_change_nothing(demo_lake, query):
+    lake = tasklake.open(demo_lake)
+    for form in ("{}; -- done", "{} -- done;", "-- first;\n{};\r\n/* a; b */\r\n", ";{};;"):
+        assert lake.sql(form.format(query)).to_dict("records") == [{"v": "é€;"}], form
+
+
+def test_python_takes_a_zone_object_and_a_numeric_id(project):
+    project.world.spend(project.world.create("4711"), 5)
+    project.export()
+    (row,) = project.report("cost", by="period", root=4711, tz=ZoneInfo("America/Denver"))
+    assert (str(row["period"]), row["tokens"]) == ("2026-11-30", 5)
+
+
 def test_every_table_and_report_has_its_name_and_columns_have_comments(demo_lake):
     lake = tasklake.open(demo_lake)
     for name, report in REPORTS.items():
@@ -46,6 +61,7 @@ def test_every_table_and_report_has_its_name_and_columns_have_comments(demo_lake
         "copy tasks to '{lake}/manifest.json'",
         "copy (pivot tasks on status using count(*)) to '{lake}/x.csv'",
         "explain analyze copy tasks to '{lake}/x.csv'",
+        "explain/**/analyze/**/copy/**/tasks/**/to'{lake}/x.csv'-- select 1",
         "select 1; copy tasks to '{lake}/x.csv'",
         "attach '{lake}/x.db'",
         "delete from tasks",
@@ -64,7 +80,7 @@ def test_sql_cannot_change_the_lake(cli, demo_lake, statement):
         ("pivot (select agent, status from tasks) on status using count(*)", "COMPLETED"),
         ("describe task_spend", "own_tokens"),
         ("show tables", "spend_per_subtask"),
-        ("explain select title from tasks", "parquet"),
+        ("/* The plan. */ explain select title from tasks", "parquet"),
         ("select * from tasks, labels limit 1", "task_key_1"),
         ("select [1, 2] as l, {'a': 0.5} as s, interval 1 day as i, 'nan'::double as d, uuid() as u", "0.5"),
     ],

@@ -182,6 +182,17 @@ def test_filters_choose_rows_and_change_no_figure(project):
         assert project.report("spend-per-subtask", **filters) == [whole[name] for name in expected.split()], filters
 
 
+def test_tree_of_an_unseen_root_is_dated_by_its_first_subtask(project):
+    world = project.world
+    root = world.create("root")
+    for name in ("first", "second"):
+        world.advance(days=2)
+        world.spend(world.create(name, parent=root, labels={"seen": "yes"}), 5)
+    project.export(filter="labels.seen=yes")
+    assert len(project.report("spend-per-subtask", since="2026-12-03", until="2026-12-04")) == 2
+    assert project.report("spend-per-subtask", since="2026-12-04") == []
+
+
 def test_runs_of_a_template_make_one_wide_tree(new_project):
     project = new_project(runs_are_subtasks=True, ledgers=Ledgers.ROOTS_ONLY)
     template = project.world.create("nightly", "IDLE", cron="0 2 * * *")

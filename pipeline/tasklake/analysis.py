@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 import duckdb
 import pandas as pd
@@ -47,9 +48,9 @@ class Lake:
         since: Moment | None = None,
         until: Moment | None = None,
         month: str | None = None,
-        tz: str | None = None,
+        tz: str | ZoneInfo | None = None,
         grain: str | None = None,
-        root: str | None = None,
+        root: str | int | None = None,
         agent: str | None = None,
         label: Several = None,
         by: Several = None,

@@ -46,9 +46,9 @@ def parse_options(
     since: Moment | None = None,
     until: Moment | None = None,
     month: str | None = None,
-    tz: str | None = None,
+    tz: str | ZoneInfo | None = None,
     grain: str | None = None,
-    root: str | None = None,
+    root: str | int | None = None,
     agent: str | None = None,
     label: Several = None,
     by: Several = None,
@@ -59,7 +59,7 @@ def parse_options(
 ) -> Options:
     """The zone and the pricing settings fall back on TASKLAKE_* variables and tasklake.toml."""
     settings = load_settings(
-        tz=tz,
+        tz=None if tz is None else str(tz),
         prices=prices and os.fspath(prices),
         default_model=_as_tuple(default_model),
         output_share=None if output_share is None else float(output_share),
@@ -73,7 +73,7 @@ def parse_options(
         since=start,
         until=end,
         grain=_grain(grain or "day"),
-        root=root,
+        root=None if root is None else str(root),
         agent=None if agent is None else _last_segment(agent),
         labels=tuple(_label(each) for each in _as_tuple(label)),
         by=tuple(dict.fromkeys(_dimension(each) for text in _as_tuple(by) for each in text.split(","))),

@@ -19,7 +19,8 @@ def user_query(connection: duckdb.DuckDBPyConnection, text: str, parameters: Any
     statements = connection.extract_statements(text)
     if len(statements) != 1:
         raise UsageError(f"Expected one SQL query, and got {len(statements)}. Run them one at a time.")
-    if not _only_reads(connection, statements[0]):
+    text = _without_semicolons(text)
+    if not _only_reads(connection, statements[0].type, text):
         raise UsageError(
             "Only a query that reads (select, describe, pivot, explain) can run here, as the lake is read-only. "
             "Use --output to save its result."
@@ -27,17 +28,24 @@ def user_query(connection: duckdb.DuckDBPyConnection, text: str, parameters: Any
     return connection.sql(text, params=parameters)
 
 
-def _only_reads(connection: duckdb.DuckDBPyConnection, statement: duckdb.Statement) -> bool:
-    if statement.type == duckdb.StatementType.SELECT:
+def _without_semicolons(text: str) -> str:
+    """The query becomes a subquery, where one that a comment follows is an error. Tokens are placed by byte."""
+    data = bytearray(text.encode())
+    for start, _ in duckdb.tokenize(text):
+        data[start : start + 1] = data[start : start + 1].replace(b";", b" ")
+    return data.decode()
+
+
+def _only_reads(connection: duckdb.DuckDBPyConnection, kind: duckdb.StatementType, text: str) -> bool:
+    if kind == duckdb.StatementType.SELECT:
         return True
     # Nothing but a query parses as a subquery. That tells a pivot from a copy of one, and what an explain would run.
-    words = statement.query.strip().rstrip(";").split(maxsplit=1)
-    inner = words[-1] if statement.type == duckdb.StatementType.EXPLAIN else " ".join(words)
+    inner = text.encode()[duckdb.tokenize(text)[1][0] :].decode() if kind == duckdb.StatementType.EXPLAIN else text
     try:
         connection.extract_statements(f"from (\n{inner}\n)")
     except duckdb.ParserException:
         return False
-    return statement.type.name in ("MULTI", "EXPLAIN")
+    return kind.name in ("MULTI", "EXPLAIN")
 
 
 @contextmanager
