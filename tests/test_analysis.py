@@ -81,6 +81,7 @@ def test_sql_cannot_change_the_lake(cli, demo_lake, statement):
         ("describe task_spend", "own_tokens"),
         ("show tables", "spend_per_subtask"),
         ("/* The plan. */ explain select title from tasks", "parquet"),
+        ("explain analyze select title from tasks", "parquet"),
         ("select * from tasks, labels limit 1", "task_key_1"),
         ("select [1, 2] as l, {'a': 0.5} as s, interval 1 day as i, 'nan'::double as d, uuid() as u", "0.5"),
     ],

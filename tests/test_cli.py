@@ -135,6 +135,11 @@ def test_report_fits_80_columns(demo_lake, name):
     assert max(map(len, drawn(demo_lake, name, 80).splitlines())) <= 80
 
 
+def test_argument_in_another_encoding_is_refused(cli, demo_lake):
+    result = cli("report", "cost", "--lake", demo_lake, "--label", os.fsdecode("team=équipe".encode("latin-1")))
+    assert (result.status, "not valid UTF-8" in result.err) == (2, True)
+
+
 def test_narrow_terminal_cuts_no_number(demo_lake):
     trees = drawn(demo_lake, "spend-per-subtask", 64)
     assert ("29,519,945  29,519,945" in trees, "For the ids" in trees) == (True, True)

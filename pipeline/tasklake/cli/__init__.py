@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from tasklake.cli import caring, reading, writing
-from tasklake.errors import TasklakeError
+from tasklake.errors import TasklakeError, UsageError
 from tasklake.text import printable_lines
 
 INTERRUPTED = 130
@@ -43,6 +43,8 @@ def main() -> NoReturn:
     zoneinfo.reset_tzpath([])  # Show times by the rules of the tzdata package, as `parse_zone` reads them.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a scheduler's stop saves progress too.
     try:
+        if any("\udc80" <= character <= "\udcff" for character in "".join(sys.argv[1:])):
+            raise UsageError("An argument is not valid UTF-8. Check the encoding of the terminal or the script.")
         # Not `tasklake.main()`, which would turn a closed pipe and Ctrl-C into failures.
         with tasklake.make_context("tasklake", sys.argv[1:]) as context:
             status = tasklake.invoke(context)

@@ -40,12 +40,19 @@ def _only_reads(connection: duckdb.DuckDBPyConnection, kind: duckdb.StatementTyp
     if kind == duckdb.StatementType.SELECT:
         return True
     # Nothing but a query parses as a subquery. That tells a pivot from a copy of one, and what an explain would run.
-    inner = text.encode()[duckdb.tokenize(text)[1][0] :].decode() if kind == duckdb.StatementType.EXPLAIN else text
+    if kind == duckdb.StatementType.EXPLAIN:
+        text = _after_explain(text)
     try:
-        connection.extract_statements(f"from (\n{inner}\n)")
+        connection.extract_statements(f"from (\n{text}\n)")
     except duckdb.ParserException:
         return False
     return kind.name in ("MULTI", "EXPLAIN")
+
+
+def _after_explain(text: str) -> str:
+    data = text.encode()
+    starts = [start for start, kind in duckdb.tokenize(text) if kind.name != "comment"]
+    return data[starts[2 if data[starts[1] :].lower().startswith(b"analy") else 1] :].decode()
 
 
 @contextmanager
