@@ -6,8 +6,7 @@ with totals as (
 
     -- No export has seen these roots, so their own spend, and with it the whole, is unknown.
     select root_key, try_cast(sum(subtree_tokens) as bigint)
-    from task_spend
-    where depth = 1 and root_key not in (select task_key from task_spend where depth = 0 and subtree_size > 1)
+    from rootless_tops
     group by root_key
 )
 
