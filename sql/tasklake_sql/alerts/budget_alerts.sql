@@ -3,9 +3,9 @@ with reached as (
     select 'budget' as rule, name, month, max(threshold)::double as threshold
     from (select *, unnest(thresholds) as threshold from budget_progress)
     cross join alert_clock
-    where spent_usd >= monthly_usd * threshold * 0.01
+    where reaches_percent(spent_usd, monthly_usd, threshold)
         -- Last month counts only where its final hours, which no earlier export showed, passed the threshold.
-        and (month = this_month or spent_usd - coalesce(new_usd, 0) < monthly_usd * threshold * 0.01)
+        and (month = this_month or not reaches_percent(spent_usd - coalesce(new_usd, 0), monthly_usd, threshold))
     group by name, month
 ),
 

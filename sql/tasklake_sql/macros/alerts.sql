@@ -9,6 +9,11 @@ create macro basis_facts(basis, tokens, cost_usd) as {
 -- half hour is left out. Otherwise two daily exports that came a minute short of a day apart would count as one day.
 create macro window_seconds(basis) as if(basis = 'estimated', 84600::bigint, 86400::bigint);
 
+-- Whether spend has reached a percentage of a budget. Without the casts, the product would have to fit in 18 digits, and
+-- then beside the spend's 18 decimals.
+create macro reaches_percent(spent_usd, budget_usd, percentage) as
+    spent_usd::decimal(38, 12) * 100 >= budget_usd::decimal(38, 6) * percentage;
+
 -- The order in which the rules' alerts are listed and sent.
 create macro rule_position(rule) as list_position(
     ['budget', 'budget_forecast', 'runaway', 'spike', 'task_budget', 'waiting', 'unpriced', 'stale', 'export_failed'], rule
