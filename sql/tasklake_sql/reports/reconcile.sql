@@ -7,7 +7,8 @@ with tiers as (
         case
             when unpriced_tokens <> 0 then null
             when bases = [] or skus is null then billed_usd - coalesce(cost_usd, 0)
-            when our_tokens > 0 then round(cost_usd * (billed_tokens - our_tokens) / our_tokens, 9)::decimal(38, 12)
+            -- Divided first, as dollars times tokens can pass 38 digits.
+            when our_tokens > 0 then round(cost_usd * ((billed_tokens - our_tokens) / our_tokens), 9)::decimal(38, 12)
         end as quantity_usd
     from compared_tiers
 ),
