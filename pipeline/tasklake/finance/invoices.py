@@ -11,7 +11,8 @@ from tasklake.pricing.currencies import DECIMALS, money
 
 # Signs that name one currency. A dollar is a US dollar everywhere in tasklake, unless a code says otherwise.
 SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "円": "JPY", "US$": "USD", "R$": "BRL"}
-LARGEST = 10**12
+# A spreadsheet keeps no more of a number. Two are always set aside for decimals, which leaves room for corrections.
+MOST_DIGITS = 15
 EXAMPLE = 'Write the amount with its currency, as in --invoice "1234.56 EUR".'
 
 
@@ -58,8 +59,8 @@ def _amount_in(text: str, currency: str) -> Decimal:
     amount = _number_in(text, DECIMALS[currency])
     if amount < 0:
         raise ValueError("is below zero, and a credit can't be told from a ledger's way to write a debt")
-    if amount >= LARGEST:
-        raise ValueError(f"is past the limit of {LARGEST - 1:,}")
+    if amount >= (limit := 10 ** (MOST_DIGITS - max(DECIMALS[currency], 2))):
+        raise ValueError(f"is past the limit of {limit - 1:,}")
     if round(amount, DECIMALS[currency]) != amount:
         raise ValueError(f"has more than the {DECIMALS[currency]} decimals of {currency}")
     return round(amount, DECIMALS[currency])

@@ -9,7 +9,9 @@ with parts as (
         coalesce(invoice_currency, 'USD') as currency,
         (10 ** coalesce(invoice_decimals, 2))::bigint as units_in_one,
         coalesce(invoice_amount, round(total_usd, 2)::decimal(18, 3)) * units_in_one as total_units,
-        if(invoice_amount is null, 100, total_units / total_usd) as units_per_usd
+        -- A double can't tell the cents of a trillion rupiah, so it holds only what the rate's whole part leaves over.
+        if(invoice_amount is null, 100, floor(total_units / total_usd))::decimal(38, 0) as whole_rate,
+        if(invoice_amount is null, 0, (total_units - total_usd * whole_rate) / total_usd) as rest_of_rate
     from owed_costs
     left join standing_closes on standing_closes.month = usage_month
     -- If corrections leave an invoiced month no cost to share it by, it stays with those who paid it.
@@ -18,9 +20,9 @@ with parts as (
 
 -- Payers are rounded first, so that each pays the same however a second --by or a filter splits it.
 exact_payers as (
-    select usage_month, month, payer, total_units, (sum(part_usd)::double * units_per_usd)::decimal(38, 6) as units
+    select usage_month, month, payer, total_units, in_units(sum(part_usd), whole_rate, rest_of_rate) as units
     from parts
-    group by usage_month, month, payer, total_units, units_per_usd
+    group by usage_month, month, payer, total_units, whole_rate, rest_of_rate
 ),
 
 payers as (
@@ -34,7 +36,7 @@ payers as (
 ),
 
 exact_groups as (
-    select parts.*, payer_units, (part_usd::double * units_per_usd)::decimal(38, 6) as units
+    select parts.*, payer_units, in_units(part_usd, whole_rate, rest_of_rate) as units
     from parts
     inner join payers
         on payers.usage_month = parts.usage_month and payers.month = parts.month

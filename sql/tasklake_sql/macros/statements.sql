@@ -82,3 +82,7 @@ create macro share_of_pool(pool, weight, so_far, total) as pool_up_to(pool, so_f
 -- The part of a pool that goes with this much of all the weight.
 create macro pool_up_to(pool, weight, total) as
     if(weight = total, pool, (pool::double * (weight / total))::decimal(38, 9)::decimal(38, 18));
+
+-- Dollars in cents or yen, to a millionth, at a rate that is given as a whole number and the rest.
+create macro in_units(usd, whole_rate, rest_of_rate) as
+    (usd * whole_rate + (usd::double * rest_of_rate)::decimal(38, 18))::decimal(38, 6);
