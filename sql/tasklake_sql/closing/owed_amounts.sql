@@ -10,7 +10,7 @@ with parts as (
         (10 ** coalesce(invoice_decimals, 2))::bigint as units_in_one,
         coalesce(invoice_amount, round(total_usd, 2)::decimal(18, 3)) * units_in_one as total_units,
         -- A double can't tell the cents of a trillion rupiah, so it holds only what the rate's whole part leaves over.
-        if(invoice_amount is null, 100, floor(total_units / total_usd))::decimal(38, 0) as whole_rate,
+        if(invoice_amount is null, 100, floor(total_units / nullif(total_usd, 0)))::decimal(38, 0) as whole_rate,
         if(invoice_amount is null, 0, (total_units - total_usd * whole_rate) / total_usd) as rest_of_rate
     from owed_costs
     left join standing_closes on standing_closes.month = usage_month
