@@ -22,6 +22,7 @@ MAX_ROWS = 1_048_575
 MAX_CELL_CHARACTERS = 32_767
 # Excel keeps 15 digits of a number, and silently zeroes the rest.
 FIRST_INEXACT = 10**15
+WIDEST_NUMBER = 26
 USE_PARQUET = "Use --format parquet, or narrow it with filters or --limit."
 
 
@@ -55,16 +56,19 @@ def write_xlsx(relation: Relation, path: Path, notes: Sequence[str]) -> None:
         raise UsageError(f"The result has more than the {MAX_ROWS:,} rows that fit on an Excel sheet. {USE_PARQUET}")
     with new_workbook(path, constant_memory=True) as book:
         sheet, bold = page_wide_sheet(book, "Report"), book.add_format({"bold": True, "bottom": 1})
-        formats = []
+        formats, widths = [], []
         for column, (name, kind) in enumerate(zip(relation.columns, map(str, relation.types), strict=True)):
             formats.append(book.add_format({"num_format": _number_format(name, kind)}))
-            sheet.set_column(column, column, max(len(name) + 4, 24 if kind.startswith(("VARCHAR", "TIME")) else 14))
+            widths.append(max(len(name) + 4, 24 if kind.startswith(("VARCHAR", "TIME")) else 14))
             sheet.write_string(0, column, name, bold)
         number = 0
         for number, row in enumerate(relation.iter_rows(), 1):
             for column, value in enumerate(row):
                 if value is not None:
                     write_cell(sheet, number, column, value, formats[column])
+                    widths[column] = max(widths[column], _room_for(value))
+        for column, width in enumerate(widths):
+            sheet.set_column(column, column, width)
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
         sheet.autofilter(0, 0, number, len(formats) - 1)
@@ -85,6 +89,13 @@ def _number_format(name: str, kind: str) -> str:
     if kind == "DOUBLE" and name.endswith(("_share", "_rate", "share_of_root")):
         return "0.0%"
     return "#,##0" if "INT" in kind else "General"
+
+
+def _room_for(value: Any) -> int:
+    """Excel shows #### for a number that is wider than its column. Text is only cut."""
+    if not _fits_a_number_cell(value) or abs(value) < 100_000:
+        return 0
+    return min(len(f"{value:,.4f}") + 1, WIDEST_NUMBER)
 
 
 def write_cell(sheet: Any, row: int, column: int, value: Any, format: Any) -> None:
