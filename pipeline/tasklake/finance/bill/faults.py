@@ -1,8 +1,10 @@
 """Refusing a bill that can't be compared with the month, for the plainest reason."""
 
+import re
 from collections.abc import Iterator
 
 from tasklake.errors import UsageError
+from tasklake.finance.bill.values import SHORTENED
 from tasklake.graph.runner import Row
 from tasklake.reports.reader import Reader
 from tasklake.text import some_of
@@ -42,6 +44,10 @@ def _reasons(faults: Row, month: str) -> Iterator[str]:
 def _described(unread: Row) -> str:
     if not (cell := unread["cell"][:40]):
         return "no cost"
+    if SHORTENED.fullmatch(cell):
+        return f'"{cell}", a number whose last digits a spreadsheet has dropped,'
+    if re.fullmatch(r"-?[1-9](,?\d){15,}(\.\d*)?", cell):
+        return f'"{cell}", which is past the limit of 15 digits before the point,'
     if unread["is_ambiguous"]:
         return f'"{cell}", whose comma or point could mark either decimals or thousands,'
     return f'"{cell}", which is not a number as the others are written,'

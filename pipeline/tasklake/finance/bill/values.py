@@ -24,6 +24,8 @@ MOST_SAMPLED = 20_000
 # The export's credits are a list, which reaches a cell as JSON or the like.
 LISTED_AMOUNT = re.compile(r"""['"]amount['"]\s*:[^-\d,}]*(-?[\d.]+(?:[eE][-+]?\d+)?)""")
 LONE_NUMBER = r"(?:^|\|)([-(\p{Sc} ]*\d[\d., ]*\)?)(?:\||$)"
+# A spreadsheet saves a number of 12 digits or more as it shows it, and so keeps only the first six.
+SHORTENED = re.compile(r"-?\d([.,]\d{1,5})?E\+[1-9]\d")
 _moments = lru_cache(2**16)(moments_in)
 
 
@@ -36,7 +38,7 @@ def typed_rows(
     money_mark, amount_mark = _marks(connection, cells, cost, scan.separator)
     is_day_first, is_order_assumed = _order_of_dates(connection, cells, month)
     parsers: dict[str, Callable[[str], object]] = {
-        "money": lambda cell: _number(cell, money_mark),
+        "money": lambda cell: _money(cell, money_mark),
         "amount": lambda cell: _number(cell, amount_mark),
         "rate": lambda cell: _number(cell, decimal_mark_of(cell) or money_mark),
         "credits": lambda cell: _credits(cell, money_mark),
@@ -149,6 +151,10 @@ def _number(cell: str, mark: str | None) -> Decimal | None:
         return Decimal(0) if bare_number(cell) in ("", "-") else None  # Accountants write nothing as a dash.
 
 
+def _money(cell: str, mark: str | None) -> Decimal | None:
+    return None if SHORTENED.fullmatch(cell) else _number(cell, mark)
+
+
 def _is_ambiguous(cell: str) -> bool:
     try:
         number_in(cell)
@@ -159,7 +165,7 @@ def _is_ambiguous(cell: str) -> bool:
 
 def _credits(cell: str, mark: str | None) -> Decimal | None:
     if not cell.lstrip().startswith(("[", "{")):
-        return _number(cell, mark)
+        return _money(cell, mark)
     if "amount" in cell or not re.search(r"\d", cell):
         with suppress(ValueError):
             return sum((number_in(amount, ".") for amount in LISTED_AMOUNT.findall(cell)), Decimal(0))
