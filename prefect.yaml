@@ -1,7 +1,7 @@
-# Deploys the export flow to a work pool: set the pool and the parameters, then run `prefect deploy --all`.
+# Deploys the export flow to a work pool: set the pool and working_dir, then run `prefect deploy --all`.
 # Workers need tasklake installed, and Google credentials in their environment. No secret belongs in this file.
-# A worker runs the flow in a temporary folder, so it reads no tasklake.toml beside this file. To use one, name its
-# folder on the worker's machine as working_dir.
+# Each run takes its sources, its lake and its alerts from a tasklake.toml on the worker's machine, and fails without
+# one. A worker runs the flow in a temporary folder, so it does not find one beside this file.
 name: tasklake
 
 deployments:
@@ -11,16 +11,10 @@ deployments:
     work_pool:
       name: tasklake
       # job_variables:
-      #   working_dir: /srv/tasklake
+      #   working_dir: /srv/tasklake  # the folder of tasklake.toml
     schedules:
       - cron: "0 * * * *"
         timezone: UTC
     concurrency_limit:
       limit: 1
       collision_strategy: CANCEL_NEW
-    parameters:
-      parents:
-        - projects/my-project/locations/us-central1
-      lake: gs://my-bucket/tasklake
-      settings:
-        events: true

@@ -26,6 +26,7 @@ import sys  # noqa: E402
 from contextlib import ExitStack, chdir  # noqa: E402
 from functools import partial  # noqa: E402
 from itertools import count  # noqa: E402
+from types import SimpleNamespace  # noqa: E402
 
 import pytest  # noqa: E402
 from filelock import FileLock  # noqa: E402
@@ -33,12 +34,14 @@ from hypothesis import HealthCheck, settings  # noqa: E402
 
 from support.prefect_server import api_url, find, server  # noqa: E402, F401
 from support.project import Project, Result  # noqa: E402
+from tasklake.api.transport import FIRST_WAIT_SECONDS  # noqa: E402
 from tasklake.cli import main  # noqa: E402
 from tasklake.demo import simulate_exports  # noqa: E402
 from tasklake.emulator.behaviour import Behaviour  # noqa: E402
 from tasklake.emulator.server import Emulator  # noqa: E402
 from tasklake.emulator.world import World  # noqa: E402
 from tasklake.export.steps import export  # noqa: E402
+from tasklake.export.threads import for_each  # noqa: E402
 from tasklake.storage.places import open_storage  # noqa: E402
 
 # A job that is started in the background ignores SIGINT, and so would each process to which a test sends Ctrl-C.
@@ -61,6 +64,24 @@ def outside_the_checkout(tmp_path_factory):
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tasklake.api.transport.FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr("tasklake.lake.commit.upgrade.LOCK_WAIT_SECONDS", 0)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Simulated time for the client's waits, at their real lengths. One thread reads events, so that it is exact."""
+    clock = SimpleNamespace(now=0.0, sleeps=[], monotonic=lambda: clock.now)
+
+    def sleep(transport, seconds):
+        if seconds:
+            clock.sleeps.append(seconds)
+            clock.now += max(seconds, 1e-9)
+
+    monkeypatch.setattr("tasklake.api.pace.time", clock)
+    monkeypatch.setattr("tasklake.api.transport.Transport._sleep", sleep)
+    monkeypatch.setattr("tasklake.api.transport.FIRST_WAIT_SECONDS", FIRST_WAIT_SECONDS)
+    monkeypatch.setattr("tasklake.export.events.for_each", partial(for_each, thread_count=1))
+    return clock
 
 
 @pytest.fixture

@@ -221,6 +221,15 @@ def test_names_of_budgets_may_stand_before_urls_in_the_variable_too(monkeypatch)
     assert notify_urls(load_settings()) == ["Web, EU=json://a/?x=1,2", "json://b", "Year end = json://c/?to=a@b.c"]
 
 
+@pytest.mark.parametrize(
+    ("first", "name"), [("json://a/all", "R&D"), ("json://a/all", "R&E"), ("json://a/?x=1&y=2", "R&D")]
+)
+def test_a_budgets_url_is_never_taken_as_part_of_the_url_before_it(monkeypatch, first, name):
+    configure(rest=BUDGET.replace("Search", "R&D"))
+    monkeypatch.setenv("TASKLAKE_NOTIFY", f"{first},{name}=json://b/team")
+    assert notify_urls(load_settings()) == [first, f"{name}=json://b/team"]
+
+
 def test_a_flow_gets_each_alert_once_from_any_folder_and_uses_none_up(lake, hook, monkeypatch):
     configure()
     assert [row["rule"] for row in send_new_alerts(load_settings()).alerts] == ["budget", "runaway"]
@@ -238,13 +247,13 @@ def test_a_flow_gets_each_alert_once_from_any_folder_and_uses_none_up(lake, hook
 
 def test_two_senders_at_once_send_once_and_a_busy_lake_loses_nothing(lake, hook, monkeypatch):
     configure(hook.url)
-    with monkeypatch.context() as patch, open_writer(open_storage(lake)):
-        patch.setattr(sending, "LOCK_WAIT_SECONDS", 0)
+    with open_writer(open_storage(lake)):
         assert "Another writer has locked the lake" in send_new_alerts(load_settings()).errors[0]
     assert hook.messages == []
     # Neither takes the lock until both have found the alerts unsent.
-    both, in_turn = threading.Barrier(2, timeout=60), sending._writer_in_turn
-    monkeypatch.setattr(sending, "_writer_in_turn", lambda storage: (both.wait(), in_turn(storage))[1])
+    both, in_turn = threading.Barrier(2, timeout=60), sending.open_in_turn
+    monkeypatch.setattr(sending, "open_in_turn", lambda storage, **kind: (both.wait(), in_turn(storage, **kind))[1])
+    monkeypatch.setattr("tasklake.lake.commit.upgrade.LOCK_WAIT_SECONDS", 60)
     with ThreadPoolExecutor(2) as pool:
         deliveries = list(pool.map(send_new_alerts, [load_settings()] * 2))
     assert sorted((len(each.alerts), each.errors) for each in deliveries) == [(0, []), (2, [])]

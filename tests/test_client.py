@@ -13,7 +13,6 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from support.project import every_byte
 from tasklake.api.names import default_endpoint
 from tasklake.api.pace import RateLimit
-from tasklake.api.transport import Transport
 from tasklake.emulator.server import Reply, error_reply
 from tasklake.emulator.wire import SECRET
 from tasklake.export.fetch import new_run, open_client
@@ -30,13 +29,6 @@ def first_page(project, **given):
     (scope,) = scopes_of(settings := project.settings(**given))
     with open_client(scope, settings, RateLimit(0), False, new_run(scope)) as client:
         return client.list_tasks(scope.parent, "create_time", scope.filter, None)[0].versions
-
-
-@pytest.fixture
-def sleeps(monkeypatch):
-    asked = []
-    monkeypatch.setattr(Transport, "_sleep", lambda self, seconds: asked.append(seconds) if seconds else None)
-    return asked
 
 
 def test_each_kind_of_location_has_its_host():
@@ -89,7 +81,7 @@ def test_staged_pages_of_a_failed_export_hold_no_secret(new_project):
         Reply(gzip.compress(b'{"tasks": []}' * 9)[:20], headers={"content-encoding": "gzip"}),
     ],
 )
-def test_passing_fault_is_tried_again(project, fault):
+def test_passing_fault_is_tried_again(project, fault, clock):
     project.create_many(2)
     in_turn(project, fault, fault)
     assert len(first_page(project)) == 2
@@ -104,33 +96,18 @@ def test_reply_that_does_not_come_is_tried_again(project):
     assert retried.is_set()
 
 
-def test_waits_grow_and_are_never_shorter_than_the_server_asks(project, sleeps):
+def test_waits_grow_and_are_never_shorter_than_the_server_asks(project, clock):
     plain = error_reply(503, "Later")
     in_turn(project, plain, plain, error_reply(429, "Quota", retry_seconds=7.5), Reply(b"", 503, {"retry-after": "40"}))
     first_page(project)
-    assert sleeps[0] < sleeps[1] < 1
-    assert sleeps[2:] == [7.5, 40]
+    assert 0.5 <= clock.sleeps[0] < 1 <= clock.sleeps[1] <= 1.25
+    assert clock.sleeps[2:] == [7.5, 40]
 
 
-def test_retries_end_with_advice(project):
+def test_retries_end_with_advice(project, clock):
     project.emulator.intercept = lambda request: error_reply(429, "Quota")
-    assert "--max-rpm" in project.try_export(retries=2).errors[0]
+    assert "using up the project's quota" in project.try_export(retries=2).errors[0]
     assert len(project.emulator.requests) == 3
-
-
-def test_rate_limit_spaces_requests_evenly(monkeypatch):
-    monkeypatch.setattr("time.monotonic", lambda: 100.0)
-    limit = RateLimit(450)
-    assert [limit.seconds_until_turn() for _ in range(451)][-1] == pytest.approx(60)
-    assert RateLimit(0).seconds_until_turn() == 0
-
-
-def test_rate_limit_is_on_by_default(project, cli, sleeps, monkeypatch):
-    monkeypatch.setattr("tasklake.api.pace.time", type("Stopped", (), {"monotonic": lambda: 1.0}))
-    project.create_many(250)
-    in_turn(project, None, None, error_reply(403, "Enough"))
-    assert cli(*project.export_command[:-1]).status == 1
-    assert sorted(sleeps)[:2] == pytest.approx([60 / 450, 120 / 450])
 
 
 def test_expired_page_token_starts_the_chain_again(project):

@@ -288,7 +288,7 @@ def test_an_invoice_is_read_as_people_type_it(amount, currency, texts):
         ("not a number", ",234.56 USD|12 34 EUR|EUR|1.2k EUR|1e3 EUR|12.00 + 3 EUR"),
         ("below zero", "-5 EUR|(5.00 EUR)"),
         ("decimals of", "1234.567 EUR|12.5 JPY"),
-        ("past the limit", "1000000000000 IDR"),
+        ("past the limit", "10000000000000 IDR"),
     ],
 )
 def test_an_invoice_that_could_be_misread_is_refused(cause, texts):

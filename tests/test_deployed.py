@@ -31,6 +31,9 @@ pytestmark = SHARES_SERVER
 LAKE = "gs://lakes/lake"
 DOCKERFILE = [line.split(maxsplit=1) for line in (REPOSITORY / "Dockerfile").read_text().splitlines() if line]
 SETTINGS = """
+parents = ["projects/-/locations/-"]
+lake = "gs://lakes/lake"
+endpoint = "{endpoint}"
 notify = ["{url}"]
 dashboard = "page.html"
 [[budgets]]
@@ -89,7 +92,7 @@ def test_entry_point_needs_no_home_and_no_writable_folder_and_stops_on_sigterm(i
     folder = tmp_path / "settings"
     folder.mkdir()
     lines = [f'lake = "{LAKE}"', f'parents = "{project.world.parent}"', f'endpoint = "{project.emulator.url}"']
-    (folder / "tasklake.toml").write_text("\n".join([*lines, "max_rpm = 0"]))
+    (folder / "tasklake.toml").write_text("\n".join([*lines, "max_rpm = 0", "events = false"]))
     folder.chmod(0o555)
     # Without its capabilities, root obeys permissions too.
     as_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else []
@@ -136,8 +139,8 @@ def test_worker_exports_every_project_into_a_bucket_and_refuses_a_lake_that_it_w
         with pytest.raises(httpx.HTTPStatusError, match="409 Conflict"):
             server.post(f"{address}/create_flow_run", json={"parameters": {"settings": wrong}})
 
-    def flow_run(lake, **job_variables):
-        asked = {"parameters": {"lake": lake}, "job_variables": job_variables}
+    def flow_run(parameters, **job_variables):
+        asked = {"parameters": parameters, "job_variables": job_variables}
         run_id = server.post(f"{address}/create_flow_run", json=asked).json()["id"]
         return wait_for(
             lambda: [each for each in find("flow_runs", flow_runs={"id": {"any_": [run_id]}}) if each["end_time"]], 400
@@ -148,13 +151,14 @@ def test_worker_exports_every_project_into_a_bucket_and_refuses_a_lake_that_it_w
         task = world.create(title="Fix it", model="gemini-2.5-flash", status="WORKING", parent=world.create())
         world.call_model(task, Usage(input=5_000_000))
     with Emulator(*worlds) as emulator, receiving() as receiver:
-        Path("tasklake.toml").write_text(SETTINGS.format(url=receiver.url))
-        settings = {"endpoint": emulator.url, "events": True, "max_rpm": 0, "default_model": "a", "interval": 60}
-        parameters = {"parents": ["projects/-/locations/-"], "settings": settings}
-        server.patch(address, json={"parameters": parameters})
+        Path("tasklake.toml").write_text(SETTINGS.format(url=receiver.url, endpoint=emulator.url))
+        settings = {"endpoint": emulator.url, "max_rpm": 0, "default_model": "a", "interval": 60}
+        assert deployment["parameters"] == {}
         assert find("flow_runs", work_pools={"name": {"any_": ["tasklake"]}}) == []
         with running(["prefect", "worker", "start", "--pool=tasklake", "--type=process"]):
-            done, refused = flow_run(LAKE, working_dir=str(tmp_path)), flow_run("data/lake")
+            done, unset = flow_run({}, working_dir=str(tmp_path)), flow_run({})
+            refused = flow_run({"parents": [worlds[0].parent], "lake": "data/lake", "settings": settings})
+            assert (unset["state_type"], "no settings file" in unset["state"]["message"]) == ("FAILED", True)
             assert (refused["state_type"], "would be deleted" in refused["state"]["message"]) == ("FAILED", True)
             assert logged(find, refused, "Settings: none")
             assert done["state_type"] == "COMPLETED", done["state"]["message"]

@@ -1,12 +1,13 @@
 """`tasklake export --dry-run`."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from support.bucket_store import BucketStore
-from support.project import files_in
+from support.project import REPOSITORY, files_in
 from support.receiver import receiving
 from tasklake.emulator.organisation import Project
 from tasklake.emulator.server import Reply, error_reply
@@ -54,10 +55,11 @@ def test_each_call_gets_a_line_after_a_few_requests_and_nothing_is_left_behind(p
         ("update_time", error_reply(400, "Bad order"), 1, "update_time desc: The request for"),
         ("pageToken", error_reply(400, "Bad token"), 1, "refusing its own page tokens"),
         ("status=WORKING", error_reply(400, "Bad filter"), 0, "would list every task instead"),
-        ("us-central1/tasks/t", error_reply(403, "No"), 1, "needs aiplatform.tasks.get"),
+        ("us-central1/tasks/t", error_reply(403, "No"), 0, "needs aiplatform.tasks.get"),
         ("us-central1/tasks/t", error_reply(404, "No"), 0, "takes for a deletion"),
         ("agents/assistant ", error_reply(403, "No"), 0, "aiplatform.agents.get"),
-        (":listEvents", error_reply(403, "No"), 1, "ListTaskEvents: Permission denied"),
+        (":listEvents", error_reply(403, "No"), 0, "estimate the cost of each such task"),
+        (":listEvents", error_reply(403, "No", reason="BILLING_DISABLED"), 1, "Enable billing"),
     ],
 )
 def test_a_reply_that_was_not_expected_is_named(project, cli, part, reply, status, words):
@@ -95,8 +97,35 @@ def test_a_wildcard_is_searched_and_a_lost_source_fails_with_no_change_or_alert(
     assert (files_in(project.lake) == before, receiver.messages) == (True, [])
 
 
+def test_each_file_that_the_export_reads_or_writes_is_tried_before_there_is_a_lake(project, cli):
+    fill(project, 1)
+    Path("own").mkdir()
+    Path("own/mine.sql").write_text("select no_such_column from tasks")
+    reconcile = '{report = "reconcile", month = "2026-11", bill = "bill.csv", path = "b.csv"}'
+    outputs = f'[{{report = "mine", path = "new/mine.csv"}}, {reconcile}]'
+    Path("tasklake.toml").write_text(
+        f'prices = "prices.csv"\ndashboard = "pages/page.html"\nsql_dir = "own"\noutputs = {outputs}'
+    )
+    status, lines = dry_run(cli, project)
+    assert (status, len(lines), "prices.csv" in lines[0], "page.html can't be written" in lines[3]) == (
+        1,
+        4,
+        True,
+        True,
+    )
+    for name, sample in (("prices.csv", "prices.csv"), ("bill.csv", "bill-2026-11.csv")):
+        shutil.copy(REPOSITORY / "data/samples" / sample, name)
+    assert "no_such_column" in dry_run(cli, project)[1][0]
+    Path("own/mine.sql").write_text("select count(*) as task_count, (from cost select sum(cost_usd)) as usd from tasks")
+    Path("pages").mkdir()
+    before = sorted(Path().rglob("*"))
+    assert (dry_run(cli, project), sorted(Path().rglob("*"))) == ((0, []), before)
+    Path("bill.csv").unlink()
+    assert "bill.csv" in dry_run(cli, project)[1][0]
+
+
 def test_a_bucket_is_written_and_left_empty(project, cli, monkeypatch):
     with BucketStore() as store:
         monkeypatch.setenv("STORAGE_EMULATOR_HOST", store.url)
-        assert dry_run(cli, project, "--lake=gs://lakes/lake") == (0, [])
+        assert dry_run(cli, fill(project, 1), "--lake=gs://lakes/lake") == (0, [])
         assert ("upload" in {request.action for request in store.take_requests()}, store.objects) == (True, {})

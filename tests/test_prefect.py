@@ -97,7 +97,9 @@ def test_flow_writes_reports_outputs_artifacts_and_alerts_with_no_secret(new_pro
 
 def test_each_failure_fails_its_own_task_run_and_alerts_follow_a_failed_run(project, find):
     project.world.spend(project.world.create(model="gemini-2.5-flash"), 5_000_000)
-    project.emulator.intercept = lambda request: error_reply(403, "No") if "events" in request.path.lower() else None
+    project.emulator.intercept = lambda request: (
+        error_reply(403, "No", reason="BILLING_DISABLED") if "events" in request.path.lower() else None
+    )
     Path("cost.csv").mkdir()
     with receiving() as receiver:
         receiver.status = 500
@@ -149,7 +151,7 @@ def test_scheduled_run_completes_and_sigterm_during_a_query_stops_the_next_with_
     project = new_project(access_token=TOKEN)
     project.create_many(3)
     Path("own").mkdir()
-    Path("own/mine.sql").write_text("select 1 as one")
+    Path("own/mine.sql").write_text("select sum(cost_usd) as cost_usd from cost")
     Path("tasklake.toml").write_text(
         f'interval = "5s"\ntz = "Europe/Berlin"\nnotify = ["json://127.0.0.1:{free_port()}/{SECRET}"]\n'
         'sql_dir = "own"\noutputs = [{ report = "mine", path = "second/mine.csv" }]'
@@ -158,6 +160,15 @@ def test_scheduled_run_completes_and_sigterm_during_a_query_stops_the_next_with_
     command = [*TASKLAKE, "schedule", *project.export_command[1:], "--name=often", "--events", "--event-requests=7"]
     with running(command) as schedule:
         wait_for(lambda: any(each["state_type"] == "COMPLETED" for each in runs_into(find, project.lake)))
+        # Each run reads the whole file again.
+        Path("new.toml").write_text(f'no_text = true\ndiscount = "50%"\n{Path("tasklake.toml").read_text()}')
+        Path("new.toml").replace("tasklake.toml")
+        ended = {each["id"] for each in runs_into(find, project.lake) if each["start_time"]}
+        wait_for(lambda: all(each["end_time"] for each in runs_into(find, project.lake) if each["id"] in ended))
+        with project.emulator.lock:
+            project.world.spend(project.world.create("late", title="Private", model="gemini-2.5-flash"), 5_000_000)
+        wait_for(lambda: "\n1.3" in Path("second/mine.csv").read_text())  # Half of $2.60.
+        assert project.by_id("tasks", "title")["late"] is None
         shutil.rmtree("second")
         # In many pieces, as DuckDB looks for a signal only between them.
         Path("own/mine.sql").write_text(
@@ -173,7 +184,7 @@ def test_scheduled_run_completes_and_sigterm_during_a_query_stops_the_next_with_
     assert deployment["schedules"][0]["schedule"].items() >= {"interval": 5.0, "timezone": "Europe/Berlin"}.items()
     assert deployment["parameters"]["settings"]["event_requests"] == 7
     assert deployment["global_concurrency_limit"]["limit"] == 1
-    assert len(project.sql("from tasks")) == 3
+    assert len(project.sql("from tasks")) == 4
 
 
 @pytest.fixture(scope="module")
@@ -218,7 +229,7 @@ def test_fetch_on_a_dask_worker_ends_when_its_flow_is_gone(project, cluster):
             return [state for each in found.values() for state in each]
 
         with open_workers(cluster[0]) as workers:
-            fetching = flow.submit(workers.fetch, *export.take_jobs())
+            fetching = flow.submit(workers.fetch, *next(export.rounds()))
             assert has_asked.wait(120)
         wait_for(lambda: states() == ["cancelled"], 60)
         may_answer.set()
@@ -230,7 +241,7 @@ def test_fetch_on_a_dask_worker_ends_when_its_flow_is_gone(project, cluster):
 def test_slow_fetch_outlasts_the_deadline_but_a_silent_worker_fails_its_fetch(project, cluster, monkeypatch):
     project.create_many(1)
     with open_export(project.settings()) as export, Client(cluster[0]) as watcher, open_workers(cluster[0]) as workers:
-        (job,), process_ids = export.take_jobs(), watcher.run(os.getpid).values()
+        (job,), process_ids = next(export.rounds()), watcher.run(os.getpid).values()
         watcher.run(exec, "import tasklake_flows.workers")  # Slow, and not part of this test.
         monkeypatch.setattr("tasklake_flows.workers.SILENCE_SECONDS", 3)
         delays = [4]

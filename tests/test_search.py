@@ -1,11 +1,15 @@
 """Wildcards: finding every project and location with tasks, and owning up to those that can't be read."""
 
-import json
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
+from support.months import PRO, at
 from support.project import Project as Exported
+from support.receiver import receiving
+from tasklake.api.exclusion import Exclusion
+from tasklake.api.names import ProjectIds, parse_parent
 from tasklake.api.places import Places
 from tasklake.emulator.behaviour import Behaviour
 from tasklake.emulator.organisation import SEARCH_PATH, Project
@@ -50,11 +54,11 @@ def asked(organisation):
     return {request.path.removeprefix("/v1beta1/") for request in organisation.emulator.requests}
 
 
-def search(organisation, wildcard=EVERY):
+def search(organisation, wildcard=EVERY, exclude=()):
     """What a search finds, with no lake."""
     settings = organisation.settings(parents=(wildcard,), retries=0)
     with open_places(settings, is_demo=False) as places:
-        found = Search(places, {})
+        found = Search(places, ProjectIds(), Exclusion(exclude))
         found.run([scopes_of(settings)[0].parent])
     return {(each.project, each.location): each for each in found.findings if each.outcome != "listed"}
 
@@ -72,20 +76,23 @@ def test_a_search_follows_short_and_empty_pages_and_tells_each_kind_of_project(n
     organisation.beta.create()
     served = organisation.emulator.organisation
     served.page_size, served.lacking = 2, {"me-west1": 400, "us-east7": 404, "us-west8": 501}
-    served.locations += served.lacking
+    served.locations += [*served.lacking, "me-central2"]
+    served.closed = {"me-central2"}
     served.projects |= {
         "off": Project(has_api=False),
         "locked": Project(refuses_account=True),
         "gone": Project(state="DELETE_REQUESTED"),
         "example.com:old": Project(),
+        "sys-12345678901234567890123456": Project(refuses_account=True),
     }
     assert outcomes(search(organisation)) == {
         ("alpha", "us-central1"): "found",
         ("beta", "eu"): "found",
         ("off", "-"): "disabled",
         ("locked", "-"): "refused",
+        ("gone", "-"): "deleted",
     }
-    assert not any("gone" in path for path in asked(organisation))
+    assert not any("gone" in path or "sys-1" in path for path in asked(organisation))
 
 
 @pytest.mark.parametrize(
@@ -107,12 +114,60 @@ def test_what_a_reply_means_for_its_own_place(organisation, part, reply, expecte
     assert outcomes(search(organisation)) == {("alpha", "us-central1"): "found"} | expected
 
 
-def test_a_quota_project_without_the_api_is_not_taken_for_the_project_that_was_asked(organisation, monkeypatch):
-    monkeypatch.setenv("TASKLAKE_ACCESS_TOKEN", "token")
-    monkeypatch.setenv("GOOGLE_CLOUD_QUOTA_PROJECT", "beta")
-    detail = {"reason": "SERVICE_DISABLED", "metadata": {"consumer": "projects/beta"}}
-    answering(organisation, "/locations", Reply(json.dumps({"error": {"details": [detail]}}).encode(), 403))
-    assert outcomes(search(organisation)) == {("alpha", "-"): "refused", ("beta", "-"): "disabled"}
+@pytest.mark.parametrize(
+    ("reason", "outcome", "cure"),
+    [
+        ("BILLING_DISABLED", "refused", "Enable billing"),
+        ("CONSUMER_SUSPENDED", "refused", "has suspended"),
+        ("CONSUMER_INVALID", "refused", "neither deleted nor suspended"),
+        ("SECURITY_POLICY_VIOLATED", "refused", "VPC Service Controls"),
+        ("USER_PROJECT_DENIED", "failed", "serviceusage.services.use"),
+    ],
+)
+def test_each_reason_of_a_refusal_has_its_own_cure_and_none_asks_for_a_role(organisation, reason, outcome, cure):
+    organisation.projects["beta"].refusal = reason
+    finding, named = search(organisation)["beta", "-"], export(organisation, BETA)[1]
+    assert (finding.outcome, cure in finding.error, cure in named) == (outcome, True, True)
+    assert "The account needs" not in finding.error + named
+
+
+def test_a_quota_project_without_the_api_is_not_taken_for_the_project_that_was_asked(organisation):
+    organisation.projects["off"] = Project(has_api=False)
+    assert outcomes(search(organisation, "projects/off/locations/-")) == {("off", "-"): "disabled"}
+    organisation.emulator.organisation.disabled_quota_project = "off"
+    assert outcomes(search(organisation)) == {
+        ("alpha", "-"): "failed",
+        ("beta", "-"): "failed",
+        ("off", "-"): "disabled",
+    }
+    error = export(organisation, "projects/alpha/locations/-")[1]
+    assert f"in the project {number_of('off')}. If that is the account's quota project" in error
+    assert not (organisation.lake / "manifest.json").exists()
+
+
+def test_projects_of_apps_script_and_excluded_ones_are_not_asked_and_count_toward_no_limit(organisation):
+    organisation.projects |= {f"{kind}-{number:026}": Project() for number in range(1100) for kind in ("sys", "test")}
+    found = search(organisation, exclude=["projects/test-*", "projects/*/locations/asia-*"])
+    assert [place for place, each in found.items() if each.outcome != "excluded"] == [("alpha", "us-central1")]
+    assert [path for path in asked(organisation) if any(word in path for word in ("sys-", "test-", "asia"))] == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "source", "is_covered"),
+    [
+        ("projects/lab", "projects/lab/locations/eu/agents/a", True),
+        (" Projects/LAB/ ", "projects/lab/locations/-", True),
+        ("projects/lab", "projects/lab-2/locations/eu", False),
+        ("projects/71", "projects/lab/locations/eu", True),
+        ("projects/l*", "projects/71/locations/eu", True),
+        ("projects/*1", "projects/lab/locations/eu", False),
+        ("projects/-/locations/eu", "projects/lab/locations/eu", True),
+        ("projects/*/locations/*-*", "projects/lab/locations/-", False),
+        ("projects/lab/locations/eu/agents/a", "projects/lab/locations/eu", False),
+    ],
+)
+def test_what_a_pattern_of_exclude_covers(pattern, source, is_covered):
+    assert Exclusion([pattern], ProjectIds([("lab", "71")])).covers(parse_parent(source)) == is_covered
 
 
 def test_global_is_searched_though_the_list_lacks_it(organisation):
@@ -216,21 +271,86 @@ def test_a_search_that_fails_halfway_exports_what_it_found_and_goes_on_next_time
     assert all(path.startswith((ALPHA, BETA)) for path in asked(organisation))
 
 
-def test_a_location_keeps_its_first_spelling_and_is_exported_once(organisation):
+def test_a_search_shows_the_id_of_a_project_that_was_named_by_number_and_exports_it_once(new_organisation):
+    organisation = new_organisation(spells_project_by_number=True)
     by_number = f"projects/{number_of('alpha')}/locations/us-central1"
-    agent = f"{ALPHA}/agents/assistant"
-    export(organisation, by_number)
-    sources, _ = export(organisation, EVERY, "projects/alpha/locations/-", ALPHA, agent, filter="status=COMPLETED")
-    assert sorted(sources) == [f"{by_number}{rest}?filter=status=COMPLETED" for rest in ("/agents/assistant", "")]
+    assert export(organisation, by_number) == ([by_number], "")
+    assert export(organisation, EVERY, f"projects/{number_of('alpha')}/locations/-", by_number) == ([ALPHA], "")
+    assert organisation.sql("select distinct project, scope from tasks, export_runs") == [
+        {"project": "alpha", "scope": ALPHA}
+    ]
 
 
-def test_a_project_that_replies_by_number_is_named_by_id(new_organisation):
-    assert export(new_organisation(spells_project_by_number=True)) == ([ALPHA], "")
+@pytest.mark.parametrize(
+    "parents", [(EVERY,), (ALPHA, BETA), ("projects/alpha/locations/-", "projects/beta/locations/-")]
+)
+def test_a_deleted_project_is_retired_once_and_keeps_its_past_and_holds_up_nothing(organisation, cli, parents):
+    lake, worlds = ("--lake", organisation.lake), (organisation.world, organisation.beta)
+    command = ("export", *parents, *organisation.export_command[2:])
+    organisation.world.tasks["a"].model = PRO
+    organisation.beta.spend(organisation.beta.create("b", "WORKING", model=PRO), 1_000_000)
+    organisation.beta.create("no-ledger", "WORKING", overrides={"budgetConsumptionDetail": None})
+    with receiving() as receiver:
+        Path("tasklake.toml").write_text(f'notify = "{receiver.url}"\n[[budgets]]\nname = "All"\nmonthly_usd = 500')
+        assert cli(*command).status == 0
+        organisation.projects["beta"].state = "DELETE_REQUESTED"
+        organisation.world.advance(hours=1)
+        assert cli(*command, "--dry-run").status == 0
+        result = cli(*command)
+        assert (result.status, result.err.count(f"{BETA} is retired")) == (0, 1), result.err
+        del organisation.projects["beta"]  # As Google does after 30 days.
+        for world in worlds:
+            world.now = at(1, 5)
+        result = cli(*command)
+        assert (result.status, "retired" in result.err, "refused" in result.err, receiver.messages) == (
+            0,
+            False,
+            False,
+            [],
+        )
+    assert organisation.by_id("task_spend", "own_tokens")["b"] == 1_000_000
+    assert cli("report", "monthly-budgets", "--format=json", *lake).json[0]["state"] == "within"
+    assert (cli("close", "2026-12", *lake).status, "retired, as Google lists" in cli("status", *lake).out) == (0, True)
+
+
+def test_a_lost_source_is_named_with_the_line_that_retires_it_for_every_reader_until_it_is_taken_out(organisation, cli):
+    lake, command = ("--lake", organisation.lake), ("export", EVERY, *organisation.export_command[2:])
+    organisation.beta.create()
+    organisation.projects["locked"] = Project(refuses_account=True)
+    assert 'add exclude = ["projects/locked"]' in cli(*command).err
+    organisation.projects["beta"].refuses_account = True
+    organisation.world.advance(hours=2)
+    line = f'add exclude = ["{BETA}"]'
+    assert (line in cli(*command).err, line in cli("alerts", *lake).out, line in cli("status", *lake).out) == (
+        True,
+    ) * 3
+    Path("tasklake.toml").write_text(f'exclude = ["{BETA}", "projects/{number_of("locked")}"]')
+    organisation.emulator.requests.clear()
+    result = cli(*command)
+    assert (result.status, f"{BETA} is retired" in result.err, asked(organisation)) == (0, True, {f"{ALPHA}/tasks"})
+    Path("tasklake.toml").unlink()
+    assert (cli("alerts", "--format=json", *lake).json[1:], "locked" in cli("report", "cost", *lake).err) == ([], False)
+    organisation.projects["beta"].refuses_account = False
+    assert export(organisation) == ([ALPHA, BETA], "")
+    assert "locked" in cli("report", "cost", *lake).err
+
+
+@pytest.mark.parametrize("source", [BETA, "projects/beta/locations/-"])
+def test_no_task_anywhere_is_said_plainly_and_leaves_budgets_unknown(organisation, cli, source):
+    Path("tasklake.toml").write_text('[[budgets]]\nname = "All"\nmonthly_usd = 5')
+    for flags in (["--dry-run"], []):
+        result = cli("export", source, *organisation.export_command[2:], *flags)
+        assert (result.status, "not allowed to see any" in result.out + result.err) == (0, True)
+    result = cli("report", "monthly-budgets", "--format=json", "--lake", organisation.lake)
+    assert ([(row["spent_usd"], row["state"]) for row in result.json], "not allowed" in result.err) == (
+        [(None, "unknown")],
+        True,
+    )
 
 
 def test_no_tasks_yet_give_an_empty_lake_but_a_refusal_of_everything_is_a_failure(organisation, cli):
     sources, error = export(organisation, "projects/misspelt/locations/-")
-    assert (sources, "roles/aiplatform.viewer" in error) == ([], True)
+    assert (sources, "aiplatform.locations.list" in error) == ([], True)
     assert export(organisation, "projects/beta/locations/-", event_requests=5) == ([], "")
     for command in (["status"], ["check"], ["report", "cost"], ["report", "status-over-time"]):
         assert cli(*command, "--lake", organisation.lake).status == 0, command

@@ -132,3 +132,34 @@ def test_a_container_that_lasts_one_run_may_not_hold_the_lake(project, cli, monk
     monkeypatch.setenv("CLOUD_RUN_JOB", "tasklake")
     result = cli(*project.export_command, "--lake", "/bin/sh/lake")  # On no volume, and it can never be made.
     assert (result.status, "deleted with its container" in result.err, project.emulator.requests) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('lake = "$DATA_DIR/lake"', "has a variable"),
+        ('prices = "${HOME}/prices.csv"', "has a variable"),
+        ('lake = "gs://%BUCKET%/lake"', "has a variable"),
+        ('[[outputs]]\nreport = "cost"\npath = "reports\\team.csv"', "a backslash and a letter"),
+        ("dashboard = 'pages\\all.html'", "has a backslash"),
+        ('lake = "C:\\Users\\me"', '    lake = "C:\\Users\\me"\n\nA backslash starts an escape'),
+        ("tz = \u201cUTC\u201d", "    tz = \u201cUTC\u201d\n\nPut text between straight quotes"),
+        ("notify = [\u201cslack://hush\u201d]", "    notify = [\u201c...\u201d]"),
+        ('notify = [\n"json://a/hush=1" "hush"]', '    "...=..." "..."]'),
+        ("heartbeat = hush.example/hush", "    heartbeat = ..."),
+        ('[alerts]\nheartbeat = "https://hush"', "`heartbeat` stands inside"),
+        ('tz = "GMT+9"', "write Etc/GMT-9,"),
+        ('tz = "UTC-05:00"', "write Etc/GMT+5,"),
+        *((f'tz = "{zone}"', "Give a name such as") for zone in ("Pacific Time", "AEST", "Portland", "UTC+5:30")),
+    ],
+)
+def test_line_as_people_type_it_is_refused_with_its_cause_and_no_secret(cli, line, words):
+    Path("tasklake.toml").write_text(line, encoding="utf-8")
+    result = cli("status")
+    assert (result.status, words in result.err, "hush" in result.err) == (2, True, False), result.err
+    assert [path.name for path in Path().iterdir()] == ["tasklake.toml"]
+
+
+def test_folder_that_really_has_a_dollar_in_its_name_is_taken():
+    Path("$team").mkdir()
+    assert load_settings(lake="$team/lake").lake == "$team/lake"

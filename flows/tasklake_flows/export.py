@@ -8,17 +8,23 @@ import msgspec
 from prefect import State, flow, get_run_logger
 from prefect.states import Completed, Failed
 
-from tasklake.errors import TasklakeError
+from tasklake.delivery.alerts.faults import SETTINGS, Faults
+from tasklake.errors import TasklakeError, UsageError
 from tasklake.export.driver import Driver, Result
 from tasklake.export.fetch import Fetched, Job, fetch
-from tasklake.export.follow_up import Step
+from tasklake.export.follow_up import Step, raise_alarm
 from tasklake.export.steps import JOBS_AT_ONCE, Export, Outcome, summarize
-from tasklake.settings import Settings, load_settings, whereabouts
+from tasklake.settings import Settings, load_settings, settings_file, whereabouts
 from tasklake_flows import publishing, tasks
 from tasklake_flows.logs import messages_in_run_log
 from tasklake_flows.parameters import FlowSettings, parameters_of
 from tasklake_flows.work_pools import refuse_lake_that_will_not_last
 from tasklake_flows.workers import open_workers
+
+NO_SETTINGS = (
+    "This run has found no settings file, and so has nothing to export. Name the folder of your tasklake.toml as the "
+    "job's working_dir, or the file itself as TASKLAKE_CONFIG."
+)
 
 
 class FlowDriver(Driver):
@@ -40,9 +46,9 @@ class FlowDriver(Driver):
     def steps_under_lock(self) -> list[Step]:
         return [publishing.write_reports]
 
-    def alert_step(self) -> Step:
+    def alert_step(self, faults: Faults) -> Step:
         def send_alerts(settings: Settings) -> list[TasklakeError]:
-            return publishing.send_alerts(settings, self.is_demo)
+            return publishing.send_alerts(settings, faults, self.is_demo)
 
         return send_alerts
 
@@ -75,7 +81,10 @@ def export_flow(
     flags = (settings or {}) | {name: value for name, value in {"parents": parents, "lake": lake}.items() if value}
     try:
         merged = load_settings(**flags)
+        if not (merged.parents or settings_file()):
+            raise UsageError(NO_SETTINGS)
     except TasklakeError as error:
+        raise_alarm(SETTINGS, error)
         return _final_state(Result(error=str(error), exit_status=error.exit_status))
     for line in whereabouts(merged.lake):
         get_run_logger().info(line)
@@ -91,7 +100,9 @@ def demo_flow(settings: dict[str, Any]) -> State[Any]:
 
 def run_flow(settings: Settings, *, is_demo: bool = False) -> Outcome:
     chosen: Any = demo_flow if is_demo else export_flow
-    parameters = {"settings": msgspec.to_builtins(settings)} if is_demo else parameters_of(settings)
+    parameters = (
+        {"settings": msgspec.to_builtins(settings)} if is_demo else parameters_of(msgspec.to_builtins(settings))
+    )
     result = chosen(**parameters, return_state=True).result(raise_on_failure=False)
     if isinstance(result, ExportFailed):
         return result.outcome

@@ -9,7 +9,8 @@ from tasklake.settings import Settings
 
 # Those that the form offers, in its order.
 DESCRIPTIONS = {
-    "events": "Also read events, for model calls and exact history.",
+    "exclude": "Sources to leave out, such as projects/lab or projects/*/locations/asia-*.",
+    "events": "Read events, for model calls and exact history.",
     "event_requests": "At most this many requests for events in one run.",
     "full": "List everything, not only what changed.",
     "filter": "A ListTasks filter, such as labels.team=search.",
@@ -34,10 +35,11 @@ DESCRIPTIONS = {
     "budgets": "Monthly budgets, as in [[budgets]].",
     "alerts": "The limits of the alerts, as in [alerts].",
     "max_age": "Alert when the last good export is older than this, such as 3h.",
-    "notify_file": "A TOML file, where the flow runs, that holds `notify`. The URLs are secrets: never enter one here.",
+    "notify_file": "A TOML file, where the flow runs, with `notify` or `heartbeat`. Never enter their URLs here.",
 }
 # The other forms that tasklake.toml accepts.
 _ALSO = {
+    "exclude": ["string"],
     "default_model": ["string"],
     "discount": ["number", "array"],
     "max_age": ["number"],
@@ -64,7 +66,7 @@ def _schema() -> dict[str, Any]:
         "type": "object",
         "title": "Settings",
         "properties": {name: _field(name, position, declared[name]) for position, name in enumerate(DESCRIPTIONS)},
-        # So the server refuses a misspelt key, and `notify`, before it stores them.
+        # So the server refuses a misspelt key, and a secret, before it stores them.
         "propertyNames": {"enum": list(declared)},
     }
 
@@ -72,7 +74,7 @@ def _schema() -> dict[str, Any]:
 FlowSettings = Annotated[dict[str, Any], WithJsonSchema(_schema())]
 
 
-def parameters_of(settings: Settings) -> dict[str, Any]:
+def parameters_of(settings: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `export_flow` that stand for these settings."""
     others = {name: value for name, value in msgspec.to_builtins(settings).items() if value is not None}
-    return {"parents": list(others.pop("parents")), "lake": others.pop("lake"), "settings": others}
+    return {"parents": list(others.pop("parents", ())), "lake": others.pop("lake", None), "settings": others}

@@ -7,6 +7,7 @@ from prefect.events import emit_event
 
 from tasklake.delivery import summaries
 from tasklake.delivery.alerts.channels import inert
+from tasklake.delivery.alerts.faults import Faults
 from tasklake.delivery.alerts.sending import send_new_alerts
 from tasklake.errors import TasklakeError
 from tasklake.graph.runner import Row
@@ -25,13 +26,13 @@ def write_reports(settings: Settings) -> list[TasklakeError]:
     return []
 
 
-def send_alerts(settings: Settings, is_demo: bool) -> list[TasklakeError]:
-    delivery = send_new_alerts(settings, is_demo=is_demo)
+def send_alerts(settings: Settings, faults: Faults, is_demo: bool) -> list[TasklakeError]:
+    delivery = send_new_alerts(settings, faults, is_demo=is_demo)
     for alert in delivery.alerts:
         _emit(alert, settings.lake)
     if not is_demo:
         _log(delivery.alerts, delivery.message_count)
-    return list(map(TasklakeError, delivery.errors))
+    return delivery.all_errors
 
 
 def _emit(alert: Row, lake: str) -> None:

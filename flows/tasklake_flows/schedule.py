@@ -1,13 +1,15 @@
 """Serving the export flow on a schedule."""
 
+import os
 from datetime import timedelta
+from typing import Any
 
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.schedules import Cron, Interval, Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from tasklake.errors import UsageError
-from tasklake.settings import Settings, parse_duration
+from tasklake.settings import Settings, parse_duration, settings_file
 from tasklake_flows.export import export_flow
 from tasklake_flows.parameters import parameters_of
 
@@ -28,12 +30,16 @@ def schedule_of(settings: Settings, zone: str) -> Schedule:
         ) from None
 
 
-def serve(settings: Settings, name: str, schedule: Schedule) -> None:
-    """Runs until it is stopped."""
+def serve(overrides: dict[str, Any], name: str, schedule: Schedule) -> None:
+    """Runs until it is stopped. Each run reads the settings file anew, and only `overrides` win over that."""
+    if (file := settings_file()) and not os.environ.get("TASKLAKE_CONFIG"):
+        # By name, so that a run fails if the file is gone. The default lake of a named file is in the current folder.
+        os.environ["TASKLAKE_CONFIG"] = str(file.absolute())
+        os.chdir(file.parent)
     export_flow.serve(
         name=name,
         schedule=schedule,
-        parameters=parameters_of(settings),
+        parameters=parameters_of(overrides),
         global_limit=NO_OVERLAP,
         entrypoint_type=EntrypointType.MODULE_PATH,
         print_starting_message=False,

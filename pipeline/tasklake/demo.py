@@ -63,7 +63,7 @@ def simulate_exports(storage: Storage, export: Export, last_export: Export | Non
     world = World(now=STARTS_AT)
     scenario = Scenario(world)
     with Emulator(world) as emulator:
-        settings = Settings(lake=storage.url, parents=(world.parent,), endpoint=emulator.url, events=True, max_rpm=0)
+        settings = Settings(lake=storage.url, parents=(world.parent,), endpoint=emulator.url, max_rpm=0)
         for moment in EXPORT_TIMES:
             scenario.run_until(moment)
             outcome = (last_export if last_export and moment == EXPORT_TIMES[-1] else export)(settings)

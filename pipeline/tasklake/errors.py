@@ -13,6 +13,12 @@ class UsageError(TasklakeError):
     exit_status = 2
 
 
+class Undelivered(TasklakeError):
+    """A service did not take a message. The tasks are safe, so an export's exit status stays as it is."""
+
+    exit_status = 0
+
+
 def is_interruption(error: BaseException) -> bool:
     """DuckDB drops what a signal's handler raises during a query, and raises a RuntimeError of its own."""
     return isinstance(error, RuntimeError) and "interrupted" in str(error).lower()

@@ -26,12 +26,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     lake: str = DEFAULT_LAKE
     parents: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
     endpoint: str | None = None
     filter: str = ""
     full: bool = False
-    events: bool = False
+    events: bool = True
     no_text: bool = False
-    max_rpm: NotNegative = 450
+    max_rpm: NotNegative = 300
     retries: NotNegative = 6
     timeout_seconds: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 30.0
     prefect: bool | None = None
@@ -53,39 +54,51 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     max_age: str | None = None
     budgets: tuple[dict[str, Any], ...] = ()
     alerts: dict[str, Any] | None = None
-    # The URLs of `notify` are secrets, so only the file that holds them is kept. `notify_urls` reads them.
+    # `notify` and `heartbeat` are secrets, so only the file that holds them is kept. `secret` reads them.
     notify_file: str | None = None
     label_rules: tuple[dict[str, Any], ...] = ()
 
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
-_LISTS = ("parents", "default_model")
+_LISTS = ("parents", "exclude", "default_model")
 # Among the settings, and among the keys of an output.
 _PATHS = ("lake", "prices", "dashboard", "sql_dir", "path", "bill", "write_prices", "notify_file")
-_NOTIFY_BELONGS = "Write it at the top of tasklake.toml, above every [table], or set TASKLAKE_NOTIFY."
-# A URL may hold commas of its own, so only a new scheme, or a budget's name and a scheme, starts another.
-_BETWEEN_URLS = re.compile(r"(://.*?)[\s,;]+(?=(?:[^=:/?&,;@#]+=\s*)?\w+://)", re.DOTALL)
+SECRETS = ("notify", "heartbeat")
+_VARIABLE = re.compile(r"\$[A-Za-z_{(]|%[A-Za-z_]\w\w+%")
+_HOW_TO_WRITE_PATHS = 'Write a path with / between its folders, as in "reports/team.csv" or "C:/Users/me".'
 _BOOLEAN_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _IN_FORCE: ContextVar[Settings | None] = ContextVar("settings", default=None)
 
 
 def load_settings(**flags: Any) -> Settings:
     """Merge the three sources. A flag that is None or an empty tuple was not given."""
-    given = {name: value for name, value in flags.items() if value is not None and value != ()}
     held = _IN_FORCE.get()
-    layers = [
-        *([msgspec.structs.asdict(held)] if held else [_from_file(), _from_environment()]),
-        {
-            _known(name, "`settings`"): _typed(name, value, f"--{name.replace('_', '-')}")
-            for name, value in given.items()
-        },
-    ]
+    layers = [*([msgspec.structs.asdict(held)] if held else [_from_file(), _from_environment()]), _from_flags(flags)]
     merged: dict[str, Any] = {}
     for layer in layers:
         if layer.keys() & {"cron", "interval"}:
             merged.update(cron=None, interval=None)  # One schedule replaces another, whichever kind it is.
         merged.update(layer)
+    for table in (merged, *merged.get("outputs", ())):
+        for name, path in _paths_in(table).items():
+            _refuse_garbled(name, path)
     return Settings(**merged)
+
+
+def overrides(**flags: Any) -> dict[str, Any]:
+    """The settings that win over the file, with full paths."""
+    return with_paths_from(Path.cwd(), _from_environment() | _from_flags(flags))
+
+
+def settings_for_alarm() -> Settings:
+    """Only where `notify` is, for when the other settings can't be read."""
+    file = os.environ.get("TASKLAKE_NOTIFY_FILE")
+    with suppress(UsageError):
+        if not file and (path := settings_file()):
+            document = _read(path)
+            file = str(path.parent / Path(str(document.get("notify_file"))).expanduser())
+            file = str(path) if "notify" in document else file
+    return Settings(notify_file=file)
 
 
 def settings_file() -> Path | None:
@@ -128,16 +141,32 @@ def parse_duration(text: str, setting: str) -> float:
     return float(match[1]) * {"m": 60, "h": 3600, "d": 86400}.get(match[2][:1], 1)
 
 
+def secret(settings: Settings, name: str) -> Any:
+    """One of SECRETS, from its variable, or else from a file. None if it is not set."""
+    if given := os.environ.get(f"TASKLAKE_{name.upper()}", "").strip():
+        return given
+    # With `notify` in a file of its own, the other may still stand among the settings.
+    files = [settings.notify_file, settings_file() if name != "notify" else None]
+    return next((document[name] for file in files if file and name in (document := _read(Path(file)))), None)
+
+
 def notify_urls(settings: Settings) -> list[str]:
-    """From TASKLAKE_NOTIFY, or else from the file, each with any "BUDGET=" before it. No error quotes them."""
-    given: Any = os.environ.get("TASKLAKE_NOTIFY", "").strip()
-    if not given and settings.notify_file:
-        given = _read(Path(settings.notify_file)).get("notify", [])
+    """Each with any "BUDGET=" before it. No error quotes them."""
+    given = secret(settings, "notify") or []
     texts = given if isinstance(given, list) else [given]
     if not all(isinstance(text, str) for text in texts):
         raise UsageError('`notify` has the wrong kind of value. Write a list of URLs: notify = ["slack://..."].')
-    urls = (url.strip(" \t\r\n,;") for text in texts for url in _BETWEEN_URLS.sub("\\1\0", text).split("\0"))
+    names = [str(value).strip() for each in settings.budgets for key, value in each.items() if key.lower() == "name"]
+    urls = (url.strip(" \t\r\n,;") for text in texts for url in _split_urls(text, names))
     return list(dict.fromkeys(filter(None, urls)))
+
+
+def _split_urls(text: str, budget_names: list[str]) -> list[str]:
+    """A URL may hold commas of its own, so only a new scheme, or a name and a scheme, starts another."""
+    name = "|".join([*map(re.escape, budget_names), "[^=:/?&,;@#]+"])
+    text = re.sub(rf"(://.*?)[\s,;]+(?=(?:(?:{name})\s*=\s*)?\w+://)", "\\1\0", text, flags=re.DOTALL)
+    # Outside a query, NAME=URL is never part of a URL. So a misspelt name can't send one secret to another's server.
+    return re.sub(r"(://[^?\0]*?)[\s,;]+(?=(?:(?!://)[^=?\0])+=\s*\w+://)", "\\1\0", text).split("\0")
 
 
 def plain_keys(table: dict[str, Any], source: str) -> dict[str, Any]:
@@ -155,16 +184,55 @@ def _folders_above() -> Iterator[Path]:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    text = ""
     try:
-        return plain_keys(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+        text = path.read_text(encoding="utf-8-sig")
+        return plain_keys(tomllib.loads(text), str(path))
     except (OSError, ValueError, RecursionError) as error:
-        raise UsageError(f"{path} can't be read as TOML in UTF-8: {error}. Correct the file.") from None
+        place = re.search(r"at line (\d+)", str(error))
+        advice = _about_line(text.split("\n")[int(place[1]) - 1].strip()) if place else "Correct the file."
+        raise UsageError(f"{path} can't be read as TOML in UTF-8: {error}. {advice}") from None
+
+
+def _about_line(line: str) -> str:
+    """The line without any secret, and how to write it."""
+    quotes = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
+    advice = 'Put text between straight quotes, as in tz = "UTC". A word processor makes them curly.'
+    if "\\" in line and not set(quotes) & set(line):
+        advice = f"A backslash starts an escape there. {_HOW_TO_WRITE_PATHS}"
+    # Any line that sets no known key may be part of a secret that runs over several.
+    key = re.match(r"[\w-]*", line)
+    name = key[0] if key and re.match(r"\s*=", line[key.end() :]) and "://" not in line[: key.end() + 4] else ""
+    if name.lower() in SECRETS or re.search(r"(?<!gs)://", line) or not (name or line.startswith("[")):
+        line = name + re.sub(rf"[^\s\"'\[\],={quotes}]+", "...", line[len(name) :])
+    return f"The line is:\n\n    {line[:200]}\n\n{advice}"
+
+
+def _refuse_garbled(name: str, path: str) -> None:
+    """A folder that already has such a name is taken to be meant."""
+    parts = Path(path).parts
+    new = "/".join(part for n, part in enumerate(parts, 1) if not os.path.isdir(Path(*parts[:n])))  # noqa: PTH112
+    if _VARIABLE.search(new):
+        raise UsageError(
+            f"The {name} {path!r} has a variable, which tasklake does not fill in. Write out the full path."
+        )
+    if re.search(r"[\0-\x1f\\]", new):
+        cause = "a backslash" if "\\" in new else "a control character, as TOML reads a backslash and a letter as one"
+        raise UsageError(f"The {name} {path!r} has {cause}. {_HOW_TO_WRITE_PATHS}")
+
+
+def _from_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in flags.items() if value is not None and value != ()}
+    return {
+        _known(name, "`settings`"): _typed(name, value, f"--{name.replace('_', '-')}") for name, value in given.items()
+    }
 
 
 def _from_file() -> dict[str, Any]:
     if (path := settings_file()) is None:
         return {}
     document = _with_max_age_on_top(_read(path), str(path))
+    document.pop("heartbeat", None)
     if document.pop("notify", None) is not None:
         document["notify_file"] = str(path.absolute())
     values = {_known(name, str(path)): _typed(name, value, f"{name!r} in {path}") for name, value in document.items()}
@@ -184,11 +252,15 @@ def _with_max_age_on_top(document: dict[str, Any], source: str) -> dict[str, Any
 
 def with_paths_from(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
     """The same settings, with each relative path starting at the folder."""
-    paths = {name: value for name, value in values.items() if name in _PATHS and value and isinstance(value, str)}
+    paths = _paths_in(values)
     moved: dict[str, Any] = {n: str(folder / Path(path).expanduser()) for n, path in paths.items() if "://" not in path}
     if values.get("outputs"):
         moved["outputs"] = tuple(with_paths_from(folder, plain_keys(each, "[[outputs]]")) for each in values["outputs"])
     return values | moved
+
+
+def _paths_in(values: dict[str, Any]) -> dict[str, str]:
+    return {name: value for name, value in values.items() if name in _PATHS and value and isinstance(value, str)}
 
 
 def _from_environment() -> dict[str, Any]:
@@ -203,10 +275,10 @@ def _from_environment() -> dict[str, Any]:
 
 
 def _known(name: str, source: str) -> str:
-    if name == "notify":
-        raise UsageError(f"{source} can't take `notify`, whose URLs are secrets. {_NOTIFY_BELONGS}")
+    if name in SECRETS:
+        raise UsageError(f"{source} can't take `{name}`, which is a secret. {_where_it_belongs(name)}")
     if name not in _TYPES:
-        near = difflib.get_close_matches(name, [*_TYPES, "notify"], n=1)
+        near = difflib.get_close_matches(name, [*_TYPES, *SECRETS], n=1)
         hint = f"Did you mean {near[0]!r}?" if near else f"Settings stand at the top level: {', '.join(_TYPES)}."
         raise UsageError(f"{source} has an unknown setting, {name!r}. {hint}")
     return name
@@ -217,7 +289,7 @@ def _typed(name: str, value: Any, source: str) -> Any:
         value = value.replace(",", " ").split()
     if name in ("budgets", "label_rules") and isinstance(value, dict):
         value = [value]
-    _refuse_notify_within(value, source)
+    _refuse_secret_within(value, source)
     if name == "discount" and isinstance(value, list | tuple):
         value = "; ".join(map(str, value))
     if name in ("interval", "discount", "max_age") and type(value) in (int, float):
@@ -228,8 +300,12 @@ def _typed(name: str, value: Any, source: str) -> Any:
         raise UsageError(f"{source} has the wrong kind of value. {error}.") from None
 
 
-def _refuse_notify_within(value: Any, source: str) -> None:
+def _refuse_secret_within(value: Any, source: str) -> None:
     """In TOML, a line at the end of the file falls into the last table, and would travel with the settings."""
     for table in value if isinstance(value, list | tuple) else [value]:
-        if isinstance(table, dict) and any(str(key).lower() == "notify" for key in table):
-            raise UsageError(f"`notify` stands inside {source}. {_NOTIFY_BELONGS}")
+        for name in {str(key).lower() for key in table} & set(SECRETS) if isinstance(table, dict) else ():
+            raise UsageError(f"`{name}` stands inside {source}. {_where_it_belongs(name)}")
+
+
+def _where_it_belongs(secret_name: str) -> str:
+    return f"Write it at the top of tasklake.toml, above every [table], or set TASKLAKE_{secret_name.upper()}."

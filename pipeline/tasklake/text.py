@@ -1,5 +1,6 @@
 """Writing counts, dollars and dates, and showing other people's text without letting it act."""
 
+import math
 from collections.abc import Iterable, Mapping
 from datetime import datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -43,6 +44,16 @@ def dollars(amount: Decimal | float | None) -> str:
         return UNKNOWN
     cents = _WIDE.quantize(Decimal(amount), Decimal("0.01"))
     return f"{'-' * (cents < 0)}${cents.copy_abs():,}"
+
+
+def about_how_long(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    return (
+        f"about {counted(math.ceil(seconds / 60), 'minute')}"
+        if seconds < 5400
+        else f"about {seconds / 3600:,.1f} hours"
+    )
 
 
 def minute(moment: datetime) -> str:

@@ -102,7 +102,7 @@ class Project:
 
     def settings(self, **given):
         usual = {"lake": str(self.lake), "parents": (self.world.parent,), "endpoint": self.emulator.url, "max_rpm": 0}
-        return Settings(**usual | given)
+        return Settings(**usual | {"events": False} | given)
 
     def try_export(self, **settings):
         self.emulator.requests.clear()
@@ -115,7 +115,14 @@ class Project:
 
     @property
     def export_command(self):
-        return ["export", self.world.parent, "--endpoint", self.emulator.url, "--lake", str(self.lake), "--max-rpm=0"]
+        """Without events, which most tests have no use for. A later --events wins."""
+        place = ["--endpoint", self.emulator.url, "--lake", str(self.lake)]
+        return ["export", self.world.parent, *place, "--no-events", "--max-rpm=0"]
+
+    def asked_for_events(self):
+        """The task's id in each request for events."""
+        paths = [request.path for request in self.emulator.requests if request.path.endswith(":listEvents")]
+        return [path.rpartition("/")[2].removesuffix(":listEvents") for path in paths]
 
     def create_many(self, count, status="COMPLETED", seconds_apart=1, **fields):
         tasks = []

@@ -20,6 +20,7 @@ class Receiver(ThreadingHTTPServer):
         self.on_message = lambda message: None
         # Those that it accepted.
         self.messages = []
+        self.fetched_paths = []
 
     def take_titles(self):
         titles, self.messages = [message["title"] for message in self.messages], []
@@ -35,6 +36,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(self.server.status)
         self.end_headers()
         self.wfile.write(b"ok")  # As Slack answers.
+
+    def do_GET(self):
+        self.server.fetched_paths.append(self.path)
+        self.send_response(self.server.status)
+        self.end_headers()
 
     def log_message(self, *arguments):
         pass

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -11,7 +12,8 @@ from tasklake.api.auth import HOW_TO_SIGN_IN
 from tasklake.api.event_messages import Event
 from tasklake.api.events import EventPage, read_event_page
 from tasklake.api.messages import Agent, Task
-from tasklake.api.names import Parent
+from tasklake.api.names import Parent, are_id_and_number
+from tasklake.api.refusals import Refused, TaskRefused, cure_for, is_about_project
 from tasklake.api.replies import ApiError
 from tasklake.api.shapes import field_mask
 from tasklake.api.tasks import TaskPage, read_single_task, read_task_page
@@ -50,6 +52,8 @@ class Mask:
 class Client:
     def __init__(self, transport: Transport, with_text: bool = True) -> None:
         self.transport = transport
+        # The project's number where a listing asked by its id, or the other way round, once a reply has shown it.
+        self.alias: str | None = None
         self._with_text = with_text
         self._task_mask = Mask(field_mask(Task, with_text))
         self._event_mask = Mask(field_mask(Event))
@@ -59,9 +63,7 @@ class Client:
     def list_tasks(self, parent: Parent, order: str, filter: str, token: str | None) -> tuple[TaskPage, datetime]:
         params = {"pageSize": str(TASKS_PER_PAGE), "orderBy": order, "filter": filter, "pageToken": token}
         try:
-            return self._get(
-                f"{parent}/tasks", params, self._task_mask, "tasks", lambda body: read_task_page(body, self._with_text)
-            )
+            return self._get(f"{parent}/tasks", params, self._task_mask, "tasks", partial(self._read_tasks, parent))
         except ApiError as error:
             if error.status == 400 and token:
                 raise TokenRefused(f"The server keeps refusing its own page tokens ({error}). Try later.") from None
@@ -95,7 +97,7 @@ class Client:
             # A server without the call may also read ":listEvents" as part of an invalid task id.
             if error.status in (400, 404, 405, 501):
                 raise EventsUnavailable(str(error)) from None
-            raise _explain(error, "aiplatform.tasks.get, or the one that the server names,", task_key) from None
+            raise _explain(error, "aiplatform.tasks.get, or the one that the server names", task_key) from None
 
     def get_agent(self, agent_key: str) -> tuple[AgentReading, datetime]:
         try:
@@ -104,6 +106,15 @@ class Client:
             if error.status in (400, 403, 404, 405, 501):
                 raise AgentUnavailable(str(error)) from None
             raise _explain(error, "aiplatform.agents.get", agent_key) from None
+
+    def _read_tasks(self, parent: Parent, body: bytes) -> TaskPage:
+        """Each key spells the project as the request does, whichever way the reply has it."""
+        page = read_task_page(body, self._with_text)
+        for version in page.versions:
+            _, project, rest = version.task_key.split("/", 2)
+            if project != parent.project and are_id_and_number(project, parent.project):
+                self.alias, version.task_key = project, f"projects/{parent.project}/{rest}"
+        return page
 
     def _get(
         self, path: str, given: dict[str, str | None], mask: Mask, list_field: str, parse: Callable[[bytes], T]
@@ -133,8 +144,8 @@ def _explain(error: ApiError, permission: str, name: str) -> TasklakeError:
     if error.status == 401:
         return TasklakeError(f"The server did not accept the credentials ({error}). {HOW_TO_SIGN_IN}")
     if error.status == 403:
-        return TasklakeError(
-            f"Permission denied on {name} ({error}). The account needs {permission} (roles/aiplatform.viewer), "
-            "and the project needs the Agent Platform API enabled."
-        )
-    return TasklakeError(f"The request for {name} failed ({error}). Check the project, location, agent and endpoint.")
+        is_of_task = "/tasks/" in name and error.is_from_api and not is_about_project(error)
+        kind = TaskRefused if is_of_task else Refused
+        return kind(f"Permission denied on {name} ({error}). {cure_for(error, permission)}")
+    text = f"The request for {name} failed ({error}). Check the project, location, agent and endpoint."
+    return Refused(text) if error.status == 404 else TasklakeError(text)

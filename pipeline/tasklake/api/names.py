@@ -2,20 +2,22 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from tasklake.errors import UsageError
 
+_PROJECT = r"[A-Za-z0-9][\w.:-]*"
 # The location becomes part of a host name, so it may hold no dot.
 PARENT = re.compile(
-    r"projects/(?P<project>[A-Za-z0-9][\w.:-]*)/locations/(?P<location>[a-z0-9]+(?:-[a-z0-9]+)*)"
+    rf"projects/(?P<project>{_PROJECT})/locations/(?P<location>[a-z0-9]+(?:-[a-z0-9]+)*)"
     r"(?:/agents/(?P<agent>\w[\w.:~-]*))?",
     re.ASCII,
 )
 # In place of a project or a location, it stands for every one.
 ANY = "-"
-WILDCARD = re.compile(r"projects/(?P<project>-|[A-Za-z0-9][\w.:-]*)/locations/-", re.ASCII)
+WILDCARD = re.compile(rf"projects/(?P<project>-|{_PROJECT})/locations/-", re.ASCII)
 TASK_NAME = re.compile(r"(projects/[^/]+/locations/[^/]+)(?:/agents/([^/]+))?(/tasks/[^/]+)")
 
 
@@ -40,6 +42,39 @@ class Parent:
 
     def __str__(self) -> str:
         return f"{self.location_name}/agents/{self.agent}" if self.agent else self.location_name
+
+
+def are_id_and_number(one: str, other: str) -> bool:
+    """In either order. Both must be fit to become part of a path, as they may be the server's words."""
+    return one.isdecimal() != other.isdecimal() and all(re.fullmatch(_PROJECT, each, re.ASCII) for each in (one, other))
+
+
+class ProjectIds:
+    """The projects whose id and number are both known. Each goes by its id."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
+        self._ids: dict[str, str] = {}
+        self._numbers: dict[str, str] = {}
+        for pair in pairs:
+            self.learn(*pair)
+
+    def learn(self, one: str, other: str) -> None:
+        number, id = (one, other) if one.isdecimal() else (other, one)
+        if are_id_and_number(id, number):
+            self._ids[number], self._numbers[id] = id, number
+
+    def id_of(self, project: str) -> str:
+        return self._ids.get(project, project)
+
+    def number_of(self, project: str) -> str | None:
+        return project if project.isdecimal() else self._numbers.get(project)
+
+    def by_id(self, parent: Parent) -> Parent:
+        return replace(parent, project=self.id_of(parent.project))
+
+    def name_by_id(self, name: str) -> str:
+        """For the name of a source, an agent or a task."""
+        return re.sub(r"(?<=^projects/)\d+(?=/)", lambda number: self.id_of(number[0]), name)
 
 
 def parse_parent(text: str) -> Parent:

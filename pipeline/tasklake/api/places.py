@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 import msgspec
@@ -27,6 +28,15 @@ class Named(Message):
 class Project(Named):
     project_id: str | None = None
     state: str | None = None
+
+    @property
+    def number(self) -> str:
+        return (self.name or "").removeprefix("projects/")
+
+    @property
+    def is_deleted(self) -> bool:
+        """A project in a state that is new to us may still spend."""
+        return (self.state or "").startswith("DELETE")
 
 
 class Location(Named):
@@ -87,13 +97,13 @@ class Places:
         # The quota is for each project and location, and so for each listing here.
         transport, rate_limit = self._transport(host), RateLimit(self._max_rpm)
         field = path.rpartition("/")[2].removesuffix(":search")
+        read = partial(_read_page, field=field, kind=kind)
         tokens: list[str] = []
         restart_count = 0
         for _ in range(MAX_PAGES):
-            transport.wait_for(rate_limit)
             query = params | {"prettyPrint": "false"} | ({"pageToken": tokens[-1]} if tokens else {})
             try:
-                (records, token), now = transport.get(path, query, lambda body: _read_page(body, field, kind), version)
+                (records, token), now = transport.get(path, query, read, version, rate_limit)
             except ApiError as error:
                 if not tokens:
                     raise

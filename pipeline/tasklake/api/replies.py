@@ -24,14 +24,17 @@ class BrokenReply(Exception):
 class ApiError(TasklakeError):
     """The server answered with an error."""
 
-    def __init__(self, status: int, detail: str | None, wait_seconds: float = 0, is_api_disabled: bool = False) -> None:
+    def __init__(
+        self, status: int, detail: str | None, wait_seconds: float = 0, reason: str = "", consumer: str = ""
+    ) -> None:
         super().__init__(f"HTTP {status}: {detail}" if detail else f"HTTP {status}")
         self.status = status
         # A proxy's HTML 404 says nothing about a task.
         self.is_from_api = detail is not None
         self.wait_seconds = wait_seconds
-        # The project that was asked has not enabled the API.
-        self.is_api_disabled = is_api_disabled
+        # From Google's ErrorInfo: the cause, and the id or number of the project that it is about.
+        self.reason = reason
+        self.consumer = consumer
 
 
 class _Status(msgspec.Struct):
@@ -84,15 +87,11 @@ def read_error(response: httpx.Response, body: bytes) -> ApiError:
     message = status.message
     if token := response.request.headers.get("authorization", "").removeprefix("Bearer "):
         message = message.replace(token, "[token]")
-    is_api_disabled = any(_says_disabled(detail, response.request) for detail in status.details)
-    return ApiError(response.status_code, printable(message[:500]).rstrip("."), max(waits), is_api_disabled)
-
-
-def _says_disabled(detail: dict[str, Any], request: httpx.Request) -> bool:
-    """If it is the quota project that lacks the API, the reply says nothing of the project that was asked."""
-    payer, metadata = f"projects/{request.headers.get('x-goog-user-project')}", detail.get("metadata")
-    is_about_payer = isinstance(metadata, dict) and metadata.get("consumer") == payer
-    return detail.get("reason") == "SERVICE_DISABLED" and (not is_about_payer or f"/{payer}/" in request.url.path)
+    info = next((detail for detail in status.details if "reason" in detail), {})
+    metadata = info.get("metadata")
+    consumer = str(metadata.get("consumer") or "") if isinstance(metadata, dict) else ""
+    cause = str(info.get("reason") or ""), printable(consumer.removeprefix("projects/")[:100])
+    return ApiError(response.status_code, printable(message[:500]).rstrip("."), max(waits), *cause)
 
 
 def _retry_after(response: httpx.Response) -> float:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache, partial
 from http.cookiejar import CookieJar
+from itertools import count
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -50,9 +51,9 @@ class Transport:
     ) -> None:
         self.request_count = 0
         self.received_bytes = 0
+        self.rate_limit = rate_limit
         self._endpoint = endpoint
         self._credentials = credentials
-        self._rate_limit = rate_limit
         self._retries = retries
         self._timeout_seconds = timeout_seconds
         self._requests_left: float = math.inf
@@ -71,10 +72,6 @@ class Transport:
         """After this many more requests, retries included, raise `OutOfRequests`. None is no limit."""
         self._requests_left = math.inf if request_count is None else request_count
 
-    def wait_for(self, rate_limit: RateLimit) -> None:
-        """For a caller that spreads requests over several quotas, and so keeps the limits itself."""
-        self._sleep(rate_limit.seconds_until_turn())
-
     def stop(self) -> None:
         """Wake every waiting thread with `Stopped`."""
         self._stopping.set()
@@ -84,49 +81,76 @@ class Transport:
         self._http.close()
 
     def get(
-        self, path: str, params: dict[str, str], parse: Callable[[bytes], T], version: str = "v1beta1"
+        self,
+        path: str,
+        params: dict[str, str],
+        parse: Callable[[bytes], T],
+        version: str = "v1beta1",
+        rate_limit: RateLimit | None = None,
     ) -> tuple[T, datetime]:
-        """The parsed reply, and the server's time. Parsing is part of a try, since a cut reply fails only there."""
+        """The parsed reply, and the server's time. Parsing is part of a try, since a cut reply fails only there.
+
+        `rate_limit` is for a caller that spreads its requests over several quotas.
+        """
+        limit = rate_limit or self.rate_limit
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(self._is_worth_a_retry),
-            stop=lambda state: state.attempt_number > self._retries or _asks_too_long_a_wait(state),
-            wait=_backoff,
+            # Threads take turns to try a used-up quota, so their tries count together.
+            stop=lambda state: (
+                max(state.attempt_number, limit.refusals_in_a_row) > self._retries or _asks_too_long_a_wait(state)
+            ),
+            wait=lambda state: _backoff(_failure(state), state.attempt_number),
             sleep=self._sleep,
             before_sleep=_log_retry,
             retry_error_callback=self._give_up,
         )
         query = "&".join(f"{name}={_quoted(value)}" for name, value in params.items())
-        return retrying(self._try_with_renewal, httpx.URL(f"{self._endpoint}/{version}/{path}?{query}"), parse)
+        url, tries = httpx.URL(f"{self._endpoint}/{version}/{path}?{query}"), count()
 
-    def _try_with_renewal(self, url: httpx.URL, parse: Callable[[bytes], T]) -> tuple[T, datetime]:
+        def attempt() -> tuple[T, datetime]:
+            response, body = self._send_with_renewal(url, limit, is_retry=next(tries) > 0)
+            return parse(body), server_time(response)
+
+        return retrying(attempt)
+
+    def _send_with_renewal(self, url: httpx.URL, limit: RateLimit, is_retry: bool) -> tuple[httpx.Response, bytes]:
         headers = self._credentials.headers()
         try:
-            return self._try(url, headers, parse)
+            return self._send(url, headers, limit, is_retry)
         except ApiError as error:
             if error.status != 401 or not self._credentials.renew(headers):
                 raise
-        return self._try(url, self._credentials.headers(), parse)
+        return self._send(url, self._credentials.headers(), limit, is_retry)
 
-    def _try(self, url: httpx.URL, headers: dict[str, str], parse: Callable[[bytes], T]) -> tuple[T, datetime]:
-        self._take_turn()
+    def _send(
+        self, url: httpx.URL, headers: dict[str, str], limit: RateLimit, is_retry: bool
+    ) -> tuple[httpx.Response, bytes]:
+        sent_at = self._take_turn(limit)
         # httpx's timeout is for each read, so a reply that drips needs a deadline of its own.
         deadline = time.monotonic() + 4 * self._timeout_seconds
         with self._http.stream("GET", url, headers=headers) as response:
             body = read_body(response, deadline)
         with self._counting:
             self.received_bytes += response.num_bytes_downloaded
-        if response.status_code != 200:
-            raise read_error(response, body)
-        return parse(body), server_time(response)
+        error = None if response.status_code == 200 else read_error(response, body)
+        if not _is_quota(error):
+            limit.note_answer()
+        elif error and error.wait_seconds <= LONGEST_WAIT_SECONDS:
+            limit.note_refusal(sent_at, is_retry, partial(_backoff, error))
+        if error:
+            raise error
+        return response, body
 
-    def _take_turn(self) -> None:
+    def _take_turn(self, limit: RateLimit) -> float:
+        self._sleep(0)  # Raises if the transport has been stopped.
         with self._counting:
             if not self._requests_left:
                 raise OutOfRequests
             self._requests_left -= 1
-        self.wait_for(self._rate_limit)
+        turn = limit.take_turn(self._sleep)
         with self._counting:
             self.request_count += 1
+        return turn
 
     def _is_worth_a_retry(self, error: BaseException) -> bool:
         """Closing the transport breaks the connections in use, which is no fault of the server's."""
@@ -141,8 +165,8 @@ class Transport:
     def _give_up(self, state: tenacity.RetryCallState) -> None:
         error = _failure(state)
         advice = "Check the network and the endpoint, or try again later."
-        if isinstance(error, ApiError) and error.status == 429:
-            advice = "The quota is used up: lower --max-rpm, or try again later."
+        if _is_quota(error):
+            advice = "Something else is using up the project's quota. Try again later, or ask Google for more."
         if _asks_too_long_a_wait(state):
             advice = f"The server asks for a wait of over {LONGEST_WAIT_SECONDS} s: try again later."
         raise TasklakeError(f"{self._endpoint} failed on try {state.attempt_number} ({_describe(error)}). {advice}")
@@ -163,19 +187,21 @@ def _asks_too_long_a_wait(state: tenacity.RetryCallState) -> bool:
     return isinstance(error, ApiError) and error.wait_seconds > LONGEST_WAIT_SECONDS
 
 
-def _backoff(state: tenacity.RetryCallState) -> float:
-    error = _failure(state)
-    seconds = FIRST_WAIT_SECONDS * 2.0 ** min(state.attempt_number - 1, 20)
-    least = 0.0
-    if isinstance(error, ApiError):
-        least = error.wait_seconds
-        if error.status == 429:
-            seconds *= 2  # The quota is by the minute, so the default six waits must outlast one.
+def _is_quota(error: BaseException | None) -> bool:
+    return isinstance(error, ApiError) and error.status == 429
+
+
+def _backoff(error: BaseException | None, failure_count: int) -> float:
+    seconds = FIRST_WAIT_SECONDS * 2.0 ** min(failure_count - 1, 20)
+    if _is_quota(error):
+        seconds *= 2  # The quota is by the minute, so the default six waits must outlast one.
+    least = error.wait_seconds if isinstance(error, ApiError) else 0.0
     return max(min(seconds, LONGEST_BACKOFF_SECONDS) * random.uniform(1, 1.25), least)
 
 
 def _log_retry(state: tenacity.RetryCallState) -> None:
-    log.info("Trying again in %.1f s (%s).", state.upcoming_sleep, _describe(_failure(state)))
+    if not _is_quota(error := _failure(state)):  # The export says once that it has slowed down.
+        log.info("Trying again in %.1f s (%s).", state.upcoming_sleep, _describe(error))
 
 
 def _describe(error: BaseException | None) -> str:

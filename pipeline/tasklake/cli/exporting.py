@@ -30,7 +30,7 @@ def export_settings(flags: dict[str, Any]) -> "Settings":
 
     settings = load_settings(**flags)
     if flags.get("event_requests") is not None and not settings.events:
-        raise UsageError("--event-requests limits the reading of events, which is off. Add --events.")
+        raise UsageError("--event-requests limits the reading of events, which is off. Add --events, or leave it out.")
     return Settings(**with_paths_from(Path.cwd(), msgspec.structs.asdict(settings)))
 
 

@@ -118,10 +118,10 @@ exporting = together(
     click.argument("parents", metavar="[SOURCE]...", nargs=-1),
     lake,
     click.option(
-        "--events",
-        is_flag=True,
+        "--events/--no-events",
         default=None,
-        help="Also read each task's events, which give its model calls, tool calls and exact status history.",
+        help="Whether to read each task's events, which give its model calls, tool calls and exact status history. "
+        "Without them, cost is an estimate that leaves out cached input.  [default: read them]",
     ),
     click.option(
         "--filter",
@@ -134,7 +134,7 @@ exporting = together(
         "--max-rpm",
         type=int,
         metavar="N",
-        help="The most requests a minute to each project and location. 0 means no limit.  [default: 450]",
+        help="The most requests a minute to each project and location. 0 means no limit.  [default: 300]",
     ),
     click.option("--endpoint", metavar="URL", help="Send the requests to this address instead of Google's."),
     click.option("--dashboard", metavar="FILE", help="Write the dashboard to this file after each export."),

@@ -1,5 +1,6 @@
 """Checking all the settings, whichever a command needs: a line below the wrong heading would be lost in silence."""
 
+from tasklake.api.exclusion import Exclusion
 from tasklake.api.names import parse_parent
 from tasklake.reports.limits import budgets_of, limits_of
 from tasklake.reports.options import options_of
@@ -15,6 +16,7 @@ def check_settings(settings: Settings) -> None:
     """Raises a UsageError. It makes no request, and leaves the URLs of `notify` to the commands that send to them."""
     for parent in settings.parents:
         parse_parent(parent)
+    Exclusion(settings.exclude)
     if settings.interval:
         parse_duration(settings.interval, "interval")
     limits_of(settings)

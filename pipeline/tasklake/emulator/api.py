@@ -2,7 +2,9 @@
 
 import random
 import re
+import time
 from bisect import bisect_right
+from collections.abc import Callable
 from datetime import timedelta
 
 from tasklake.emulator.queries import Refusal, apply_mask, parse_filter, parse_mask, read_token, write_token
@@ -23,6 +25,8 @@ Listing = list[tuple[tuple[int, str], Task]]
 class Api:
     def __init__(self, world: World) -> None:
         self.world = world
+        self.clock: Callable[[], float] = time.monotonic
+        self._answered_at: list[float] = []
         self._token_generation = 0
         self._listings: dict[tuple[str | None, str, str], Listing] = {}
         self._listed_at = -1
@@ -36,6 +40,7 @@ class Api:
         return path["project"] in (world.project, world.project_number) and path["location"] == world.location
 
     def answer(self, path: re.Match[str], query: Query) -> Json:
+        self._count_request()
         behaviour, fields = self.world.behaviour, query.get("fields", "")
         if behaviour.is_old_revision and (unknown := NEWEST_FIELDS.search(fields)):
             raise Refusal(400, f"Invalid field selection {unknown[0]}")
@@ -51,10 +56,21 @@ class Api:
         masked: Json = reply if behaviour.ignores_mask else apply_mask(reply, parse_mask(fields))
         return masked
 
+    def _count_request(self) -> None:
+        if (quota := self.world.behaviour.requests_per_minute) is None:
+            return
+        now = self.clock()
+        self._answered_at = [moment for moment in self._answered_at if now - moment < 60]
+        if len(self._answered_at) >= quota:
+            raise Refusal(429, "Quota exceeded for resource requests per minute", "RATE_LIMIT_EXCEEDED")
+        self._answered_at.append(now)
+
     def _find(self, agent: str | None, task_id: str) -> Task:
         task = self.world.tasks.get(task_id)
         if task is None or task.deleted_at or agent not in (None, task.agent):
             raise Refusal(404, f"Task {task_id} was not found")
+        if not task.is_readable:
+            raise Refusal(403, "The caller does not have permission")
         return task
 
     def _get_agent(self, id: str) -> Json:

@@ -35,4 +35,6 @@ class Behaviour:
     event_lag_seconds: float = 0
     # The first status and the terminal one have no event.
     skips_outer_status_events: bool = False
+    # Each location answers this many requests within any minute, and the rest with 429.
+    requests_per_minute: int | None = None
     access_token: str | None = None

@@ -17,6 +17,8 @@ class Project:
     state: str = "ACTIVE"
     has_api: bool = True
     refuses_account: bool = False
+    # The reason of the 403 that every call gets, such as BILLING_DISABLED.
+    refusal: str | None = None
 
 
 class Organisation:
@@ -28,12 +30,22 @@ class Organisation:
         self.locations = list(dict.fromkeys(["global", "asia-east1", *(api.world.location for api in apis)]))
         # Locations that lack the Tasks API, each with the status that it answers.
         self.lacking: dict[str, int] = {}
+        # Locations that a policy closes to every project.
+        self.closed: set[str] = set()
+        # The project that pays for the account's requests, if it is one that lacks the API.
+        self.disabled_quota_project: str | None = None
         self.page_size = 100
 
     def search_projects(self, query: Query) -> Json:
         projects = self.projects.items()
         rows = [{"name": f"projects/{number_of(id)}", "projectId": id, "state": each.state} for id, each in projects]
         return self._page("projects", rows, query)
+
+    def delete_project(self, path: str) -> Json:
+        if not (project := self.projects.get(path.removeprefix("/v3/projects/"))):
+            raise Refusal(403, "The project does not exist, or may not be deleted")
+        project.state = "DELETE_REQUESTED"
+        return {"done": True}
 
     def list_locations(self, project: str, query: Query) -> Json:
         number = number_of(self._admit(project))
@@ -44,6 +56,9 @@ class Organisation:
         project, location = self._admit(path["project"]), path["location"]
         if location in self.lacking:
             raise Refusal(self.lacking[location], f"Tasks are not offered in {location}")
+        if location in self.closed:
+            text = f"Location {location} is not found or access is unauthorized"
+            raise Refusal(403, text, "LOCATION_POLICY_VIOLATED", number_of(project))
         if api := next((api for api in self._apis if api.serves(path)), None):
             return api
         if location not in self.locations:
@@ -53,10 +68,15 @@ class Organisation:
     def _admit(self, name: str) -> str:
         """The id of the project with this id or number."""
         id = name if name in self.projects else next((id for id in self.projects if number_of(id) == name), None)
-        if id is None or self.projects[id].refuses_account or self.projects[id].state != "ACTIVE":
+        if payer := self.disabled_quota_project:
+            raise _api_is_off(payer)
+        if id is None or self.projects[id].refuses_account:
             raise Refusal(403, f"Permission denied on resource project {name}", "IAM_PERMISSION_DENIED")
-        if not self.projects[id].has_api:
-            raise Refusal(403, f"The Agent Platform API is not enabled in project {name}", "SERVICE_DISABLED")
+        project = self.projects[id]
+        if reason := (project.refusal if project.state == "ACTIVE" else "CONSUMER_INVALID"):
+            raise Refusal(403, f"Permission denied on resource project {name}", reason, number_of(id))
+        if not project.has_api:
+            raise _api_is_off(id)
         return id
 
     def _page(self, field: str, rows: list[dict[str, str]], query: Query) -> Json:
@@ -65,3 +85,8 @@ class Organisation:
             return {"nextPageToken": write_token(field, (start, False))}
         end = start + min(int(query.get("pageSize") or 0) or self.page_size, self.page_size)
         return message(**{field: rows[start:end]}, nextPageToken=end < len(rows) and write_token(field, (end, True)))
+
+
+def _api_is_off(project: str) -> Refusal:
+    number = number_of(project)
+    return Refusal(403, f"The Agent Platform API is not enabled in project {number}", "SERVICE_DISABLED", number)

@@ -15,10 +15,11 @@ Mask = dict[str, "Mask"]
 class Refusal(Exception):
     """An error to send in Google's form."""
 
-    def __init__(self, code: int, message: str, reason: str | None = None) -> None:
+    def __init__(self, code: int, message: str, reason: str | None = None, consumer: str | None = None) -> None:
         super().__init__(message)
         self.code = code
         self.reason = reason
+        self.consumer = consumer
 
 
 def parse_filter(text: str) -> Callable[[Task], bool]:

@@ -32,6 +32,7 @@ class Request:
     path: str
     query: dict[str, str]
     headers: dict[str, str]
+    method: str = "GET"
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,15 @@ class Reply:
     cut_after: int | None = None
 
 
-def error_reply(code: int, message: str, retry_seconds: float | None = None, reason: str | None = None) -> Reply:
+def error_reply(
+    code: int, message: str, retry_seconds: float | None = None, reason: str | None = None, consumer: str | None = None
+) -> Reply:
     error: dict[str, Any] = {"code": code, "message": message, "status": STATUS_NAMES.get(code, "INTERNAL")}
     if retry_seconds is not None:
         error["details"] = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{retry_seconds}s"}]
     if reason:
-        error["details"] = [{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason}]
+        about = {"metadata": {"consumer": f"projects/{consumer}"}} if consumer else {}
+        error["details"] = [{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason, **about}]
     return Reply(json.dumps({"error": error}).encode(), code)
 
 
@@ -88,7 +92,7 @@ class Emulator:
         try:
             document = self._document(request)
         except Refusal as refusal:
-            return error_reply(refusal.code, str(refusal), reason=refusal.reason)
+            return error_reply(refusal.code, str(refusal), reason=refusal.reason, consumer=refusal.consumer)
         is_compact = request.query.get("prettyPrint") == "false"
         body = (json.dumps(document, separators=(",", ":")) if is_compact else json.dumps(document, indent=2)).encode()
         if all("gzip" in request.headers.get(name, "") for name in ("accept-encoding", "user-agent")):
@@ -99,6 +103,8 @@ class Emulator:
         token = self.apis[0].world.behaviour.access_token
         if token and request.headers.get("authorization") != f"Bearer {token}":
             raise Refusal(401, "Request had invalid authentication credentials")
+        if request.method == "DELETE":
+            return self.organisation.delete_project(request.path)
         if request.path == SEARCH_PATH:
             return self.organisation.search_projects(request.query)
         if path := LOCATIONS_PATH.fullmatch(request.path):
@@ -128,7 +134,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         url = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = self.server.emulator.respond(Request(unquote(url.path), dict(parse_qsl(url.query)), headers))
+        request = Request(unquote(url.path), dict(parse_qsl(url.query)), headers, self.command)
+        reply = self.server.emulator.respond(request)
         self.close_connection = reply.cut_after is not None
         if reply.cut_after == 0:
             return
@@ -138,3 +145,5 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(reply.body[: reply.cut_after])
+
+    do_DELETE = do_GET

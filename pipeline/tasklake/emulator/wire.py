@@ -27,7 +27,7 @@ def task_json(world: World, task: Task) -> Json:
         name=f"{parent}/agents/{task.agent}/tasks/{task.id}",
         assignedAgent=f"{parent}/agents/{task.agent}",
         parentTaskId=task.parent and f"{world.parent}/tasks/{task.parent.id}",
-        rootTaskId=world.key(task.root),
+        rootTaskId=f"{parent}/tasks/{task.root.id}",
         title=task.title,
         status=last.status,
         statusDetail=last.reason and {"reason": last.reason},
@@ -117,5 +117,6 @@ def _consumption(world: World, task: Task) -> Json:
 
 
 def _line(world: World, line: Line) -> Json:
-    consumer = {"subTask": {"task": world.key(line.subtask)}} if line.subtask else {"root": {}}
+    subtask = line.subtask and f"{world.parent_in_replies}/tasks/{line.subtask.id}"
+    consumer = {"subTask": {"task": subtask}} if subtask else {"root": {}}
     return consumer | {"spent": message(tokenCount=_count(line.tokens), toolCallCount=_count(line.tool_calls))}

@@ -105,6 +105,8 @@ class Task:
     run_count: int = 0
     prompt: str = ""
     is_listed: bool = True
+    # Another's task, which the owner check keeps from every call but ListTasks.
+    is_readable: bool = True
     # Fields to put in its JSON as they are, for a broken record or a field from the future.
     overrides: dict[str, Any] | None = None
     tokens: int = 0
@@ -167,7 +169,7 @@ class World:
         return f"projects/{project}/locations/{self.location}"
 
     def key(self, task: Task) -> str:
-        return f"{self.parent_in_replies}/tasks/{task.id}"
+        return f"{self.parent}/tasks/{task.id}"
 
     def advance(self, **span: float) -> None:
         """Move the clock: `advance(hours=2)`."""

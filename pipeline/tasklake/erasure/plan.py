@@ -89,7 +89,7 @@ def _add_matches(reader: Reader, task_keys: Iterable[str]) -> None:
 
 def _key_of(reader: Reader, name: str) -> str:
     """A report takes a full name to mean the one task with its id, in any project. An erasure does not guess."""
-    key, segments = reader.find_task(name), name.strip().strip("/").split("/")
-    if segments[0] == "projects" and not key.startswith(f"{'/'.join(segments[:4])}/"):
+    key = reader.find_task(name)
+    if name.strip().strip("/").startswith("projects/") and not reader.is_in_location_of(key, name):
         raise UsageError(f"No task in the lake is called {name!r}. If you mean {key}, give that name.")
     return key

@@ -32,11 +32,10 @@ def read_agents(client: Client, staging: Staging, agent_keys: list[str]) -> None
 
 
 def wanted_agents(runner: Runner, scope: Scope, staging: Staging, due_if_asked_by: datetime | None) -> list[str]:
-    seen = staging.checkpoint
     rows = runner.records(
         "wanted_agents",
-        location_names=sorted({scope.parent.location_name, *seen.location_names}),
-        agent_keys=sorted(seen.agent_keys),
+        location_name=scope.parent.location_name,
+        agent_keys=sorted(staging.checkpoint.agent_keys),
         due_if_asked_by=due_if_asked_by,
     )
     return [row["agent_key"] for row in rows]

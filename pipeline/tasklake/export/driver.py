@@ -1,13 +1,25 @@
-"""One whole export: check the settings, fetch and commit, write the outputs, and send the new alerts."""
+"""One whole export: check the settings, fetch and commit, write the outputs, send the new alerts, and the heartbeat."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from tasklake.errors import TasklakeError
-from tasklake.export.follow_up import Step, check_export, errors_of, explained, send_alerts, steps_after_export
+from tasklake.delivery.alerts.faults import BUSY_LAKE, EXPORT, OUTPUTS, PRICES, SETTINGS, Faults, price_fault
+from tasklake.errors import TasklakeError, UsageError, is_interruption
+from tasklake.export.follow_up import (
+    Step,
+    check_export,
+    errors_of,
+    explained,
+    send_alerts,
+    send_heartbeat,
+    steps_after_export,
+)
 from tasklake.export.passing_folders import is_cloud_run_job, refuse_container
 from tasklake.export.progress import Progress
 from tasklake.export.steps import Export, Outcome, open_export, summarize, work_directly
-from tasklake.settings import Settings, notify_urls
+from tasklake.settings import Settings, notify_urls, secret
+from tasklake.storage.locks import LakeBusy
 
 log = logging.getLogger(__name__)
 
@@ -16,12 +28,10 @@ class Result(Outcome):
     """An export's outcome, together with the failures of the steps around it."""
 
     other_errors: list[str] = []  # noqa: RUF012 (msgspec copies it)
-    # These leave the exit status alone: the tasks are safe, and the next export tries the alerts again.
-    delivery_errors: list[str] = []  # noqa: RUF012
 
     @property
     def errors(self) -> list[str]:
-        return super().errors + self.other_errors + self.delivery_errors
+        return super().errors + self.other_errors
 
     def take(self, outcome: Outcome) -> None:
         for name in Outcome.__struct_fields__:
@@ -39,18 +49,22 @@ class Driver:
         self.settings = settings
         self.is_demo = is_demo
         self._progress = progress or Progress()
+        self._result = Result()
+        self._faults: dict[str, str | None] = {}
 
     def run(self) -> Result:
         """A failure is returned. Alerts go out whatever became of the export, since that is when they matter most."""
-        result = Result()
+        result = self._result
         try:
-            self._export(result)
-        except (TasklakeError, OSError) as error:
-            result.add([explained(error)])
-        except Exception:
-            self._alert(result)  # A bug stops the exports too.
+            self._export()
+        except Exception as error:
+            if not is_interruption(error):  # A bug stops the exports too.
+                self._faults[EXPORT] = f"It stopped with {type(error).__name__}, which is a bug. See the export's log."
+                self._alert()
             raise
-        self._alert(result)
+        self._alert()
+        if not (result.errors or result.exit_status or self.is_demo) and secret(self.settings, "heartbeat"):
+            result.add(self.run_step(send_heartbeat))
         return result
 
     def check(self) -> None:
@@ -65,29 +79,51 @@ class Driver:
         """Those that write into the lake after a good export."""
         return []
 
-    def alert_step(self) -> Step | None:
-        return send_alerts if notify_urls(self.settings) else None
+    def alert_step(self, faults: Faults) -> Step | None:
+        return (lambda settings: send_alerts(settings, faults)) if notify_urls(self.settings) else None
 
     def run_step(self, step: Step) -> list[TasklakeError]:
         self._progress.begin("Finishing")
         return errors_of(step, self.settings)
 
-    def _export(self, result: Result) -> None:
-        self.check()
-        with open_export(self.settings, is_demo=self.is_demo) as export:
-            result.take(self.fetch_and_commit(export))
-            for run in result.good_runs:
-                log.info(summarize(run))
-            for step in self.steps_under_lock() if result.good_runs else ():
-                result.add(self.run_step(step))
-        for step in steps_after_export(self.settings) if result.good_runs else ():
-            result.add(self.run_step(step))
+    def _export(self) -> None:
+        """Without its prices, an export still saves the tasks, whose history could not be had later."""
+        result, faults = self._result, self._faults
+        faults[PRICES] = price_fault(self.settings.prices)
+        with self._failure_noted(SETTINGS):
+            self.check()
+        if not faults[SETTINGS]:
+            with self._failure_noted(EXPORT), open_export(self.settings, is_demo=self.is_demo) as export:
+                result.take(self.fetch_and_commit(export))
+                faults[EXPORT] = " ".join(result.unrecorded) or None
+                for run in result.good_runs:
+                    log.info(summarize(run))
+                self._write(self.steps_under_lock())
+            self._write(steps_after_export(self.settings))
+        if faults[PRICES]:
+            result.add(
+                [TasklakeError(f"{faults[PRICES]} Until it is mended, nothing that needs a price is written or sent.")]
+            )
 
-    def _alert(self, result: Result) -> None:
+    def _write(self, steps: list[Step]) -> None:
+        if not self._result.good_runs:
+            return
+        errors = [error for step in steps for error in self.run_step(step)]
+        if fault := self._faults[PRICES]:
+            errors = [error for error in errors if fault not in str(error)]
+        self._result.add(errors)
+        self._faults[OUTPUTS] = " ".join(filter(None, [self._faults.get(OUTPUTS), *map(str, errors)])) or None
+
+    @contextmanager
+    def _failure_noted(self, subject: str) -> Iterator[None]:
+        self._faults[subject] = None
         try:
-            errors = self.run_step(step) if (step := self.alert_step()) else []
-        except TasklakeError as error:
-            errors = [error]
-        # A mistake in the alerts' own settings has stopped the export, and is said once.
-        said = result.other_errors
-        result.delivery_errors = [text for text in map(str, errors) if not any(each in text for each in said)]
+            yield
+        except (TasklakeError, OSError) as error:
+            self._result.add([failure := explained(error)])
+            self._faults[BUSY_LAKE if isinstance(error, LakeBusy) else subject] = str(failure)
+
+    def _alert(self) -> None:
+        with suppress(UsageError):  # A `notify` that can't be read has stopped the export, and has been named.
+            if step := self.alert_step(self._faults):
+                self._result.add(self.run_step(step))

@@ -1,6 +1,6 @@
 """Trying all that an export needs, with a few requests and no change to the lake. No line holds a task's text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -9,14 +9,18 @@ import msgspec
 from tasklake.api.agents import AgentUnavailable
 from tasklake.api.auth import Credentials, find_credentials
 from tasklake.api.client import Client, EventsUnavailable, FilterRefused, Mask, TokenRefused
+from tasklake.api.exclusion import RETIRED_BECAUSE, how_to_exclude
 from tasklake.api.names import parse_endpoint
 from tasklake.api.pace import RateLimit
 from tasklake.api.places import RESOURCE_MANAGER
+from tasklake.api.refusals import Refused, TaskRefused
 from tasklake.api.tasks import Reject, TaskPage, Version
+from tasklake.delivery.rehearsal import trials
 from tasklake.errors import TasklakeError
+from tasklake.export.driver import Driver
 from tasklake.export.fetch import new_run, open_client
 from tasklake.export.findings import in_words
-from tasklake.export.follow_up import check_export, explained
+from tasklake.export.follow_up import explained
 from tasklake.export.listing import (
     LATEST_CHANGE_FIRST,
     NEWEST_FIRST,
@@ -28,7 +32,7 @@ from tasklake.export.listing import (
 from tasklake.export.scope import Scope
 from tasklake.export.simulated import are_emulated, is_emulated
 from tasklake.export.sources import Sources
-from tasklake.export.steps import scopes_of
+from tasklake.export.steps import NO_TASK, scopes_of
 from tasklake.lake.commit.writer import refuse_mixing
 from tasklake.lake.manifest import Manifest, find_manifest, refuse_unknown_log
 from tasklake.settings import Settings
@@ -47,30 +51,48 @@ class Line(NamedTuple):
     text: str
 
 
-def dry_run(settings: Settings) -> Iterator[Line | Scope]:
-    """A scope comes before its own lines. Only what would stop the export is FAILED."""
-    check_export(settings)
+def dry_run(settings: Settings, other_trials: Mapping[str, Callable[[], str]]) -> Iterator[Line | Scope]:
+    """A scope comes before its own lines. Only what would make the export fail is FAILED."""
+    Driver(settings).check()
     scopes = scopes_of(settings)
     # Whether or not a search is due, since the export will need one within a day.
     sources = Sources(scopes, msgspec.structs.replace(settings, full=True))
     yield _tried("lake", partial(_try_lake, settings, sources))
+    for subject, trial in (*trials(settings), *other_trials.items()):
+        yield _tried(subject, partial(_passed, trial))
     is_demo = _is_demo(settings)
     yield (signed_in := _tried("credentials", partial(_try_credentials, settings, is_demo)))
     if signed_in.verdict == FAILED:
         return
+    search = Line("search", OK, "")
     if any(scope.parent.is_wildcard for scope in scopes):
-        yield _tried("search", partial(_try_search, settings, sources, is_demo))
-        if refusal := sources.refusal():
-            yield Line("search", WARNING, refusal)
+        yield (search := _tried("search", partial(_try_search, settings, sources, is_demo)))
+        yield from (Line("search", WARNING, refusal) for refusal in sources.refusals())
+    sees_no_task = search.verdict == OK
     for scope in sources.scopes():
         yield scope
         with open_client(scope, settings, RateLimit(settings.max_rpm), is_demo, new_run(scope)) as client:
-            yield from _Calls(client, scope).lines(settings.events)
+            calls = _Calls(client, scope, partial(_is_deleted, sources, scope, is_demo))
+            yield from calls.lines(settings.events)
+        sees_no_task &= calls.sees_no_task
+    if sees_no_task:
+        yield Line("tasks", WARNING, NO_TASK)
+
+
+def _passed(trial: Callable[[], str]) -> Verdict:
+    return OK, trial()
+
+
+def _is_deleted(sources: Sources, scope: Scope, is_demo: bool) -> bool:
+    sources.look_for_deletions([scope.parent], is_demo)
+    return sources.retirement_of(scope) is not None
 
 
 def _tried(subject: str, attempt: Callable[[], Verdict]) -> Line:
     try:
         return Line(subject, *attempt())
+    except TaskRefused as refusal:
+        return Line(subject, WARNING, f"{refusal} The export would go on, and estimate the cost of each such task.")
     except (TasklakeError, OSError) as error:
         return Line(subject, FAILED, str(explained(error)))
 
@@ -110,17 +132,22 @@ def _try_search(settings: Settings, sources: Sources, is_demo: bool) -> Verdict:
 class _Calls:
     """Each call and order that the export of one scope makes."""
 
-    def __init__(self, client: Client, scope: Scope) -> None:
+    def __init__(self, client: Client, scope: Scope, is_deleted: Callable[[], bool]) -> None:
+        self.sees_no_task = False
+        self._is_deleted = is_deleted
         self._client = client
         self._scope = scope
+        self._has_listed = False
         self._tasks: list[Version] = []
         self._rejects: list[Reject] = []
 
     def lines(self, with_events: bool) -> Iterator[Line]:
-        for order in (NEWEST_FIRST, OLDEST_FIRST, LATEST_CHANGE_FIRST):
-            yield (line := _tried(f"ListTasks by {order}", partial(self._list, order)))
-            if line.verdict == FAILED and order == NEWEST_FIRST:
-                return  # The other calls would only say the same.
+        yield _tried(f"ListTasks by {NEWEST_FIRST}", self._list_first)
+        if not self._has_listed:
+            return  # The other calls would only say the same.
+        for order in (OLDEST_FIRST, LATEST_CHANGE_FIRST):
+            yield _tried(f"ListTasks by {order}", partial(self._list, order))
+        self.sees_no_task = not (self._tasks or self._rejects)
         if running := running_filter(self._scope):
             yield _tried("ListTasks of running tasks", partial(self._list_running, running))
         calls = {"GetTask": self._get_task, "GetAgent": self._get_agent}
@@ -131,6 +158,16 @@ class _Calls:
                 yield Line(f"field mask of {name}", *_judge_mask(mask))
         if reasons := sorted({reject.reason for reject in self._rejects}):
             yield Line("records", WARNING, f"Some can't be read, and would be set aside: {'; '.join(reasons[:3])}.")
+
+    def _list_first(self) -> Verdict:
+        try:
+            verdict = self._list(NEWEST_FIRST)
+        except Refused as refusal:
+            if self._is_deleted():
+                return WARNING, f"The export would retire it, as {RETIRED_BECAUSE['deleted']}."
+            return FAILED, f"{refusal} {how_to_exclude([str(self._scope)])}"
+        self._has_listed = verdict[0] != FAILED
+        return verdict
 
     def _list(self, order: str) -> Verdict:
         pages = [self._page(order, self._scope.filter, None)]
@@ -178,7 +215,10 @@ class _Calls:
             pages = [ask(None)[0]]
             pages += [ask(pages[0].next_token)[0]] if pages[0].next_token else []
         except EventsUnavailable as error:
-            return WARNING, f"The server does not offer it ({error}), so the export would read no events."
+            return (
+                WARNING,
+                f"The server does not offer it ({error}), so the export would read no events, and estimate cost.",
+            )
         except TokenRefused as error:
             verdict = FAILED if task.status in ("COMPLETED", "FAILED", "CANCELLED") else WARNING
             return verdict, f"The server refuses its own page token ({error}), so only a first page could be read."

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tasklake.api.client import Client
 from tasklake.errors import TasklakeError
@@ -36,24 +36,29 @@ class Turn:
     # The committed run that a slice belongs to.
     after: Run | None = None
     has_events: bool | None = None
+    # From this time on, it reads only the tasks that have changed. It is the time of day, which workers share.
+    backlog_until: float = math.inf
 
 
 @dataclass
 class Reading:
     """What came of a turn."""
 
+    # None if the server has no events.
     seconds_per_task: float | None
-    # Of the tasks that this export has yet to read. None if they were not counted.
+    # Of the tasks that are still to be read. None if they were not counted.
     left_count: int | None = None
+    # Whether another turn in this export could read some of those.
+    has_more: bool = True
     task_count: int = 0
     request_count: int = 0
     # Whether the server offers events. None if that is not settled.
     has_events: bool | None = None
+    # The server's words, for each task that it refused and each whose request failed.
+    refusals: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    # What ended the reading.
     error: str | None = None
-
-    @property
-    def is_done(self) -> bool:
-        return self.left_count == 0 or self.has_events is False
 
 
 class EventQueue:
@@ -65,50 +70,68 @@ class EventQueue:
         self._max_rpm = max_rpm
         self._least_seconds = 60 / max_rpm if max_rpm else LEAST_SECONDS_PER_TASK
 
+    def put_off(self) -> Reading:
+        return Reading(self._least_seconds)
+
     def read_if_few(self, turn: Turn) -> Reading:
         """For a listing that is not committed yet. Its tasks can't be ranked, so this sets out to read all or none."""
         if self._staging.checkpoint.fetch_count > SHORT_LISTING:
-            return Reading(self._least_seconds)
-        count = self._count()
+            return self.put_off()
+        count, _ = self._counts(started_at=self._staging.checkpoint.started_at)
         is_allowed = turn.request_limit is None or count * USUAL_MOST_REQUESTS <= turn.request_limit
         if not is_allowed or not 0 < count * self._least_seconds <= BRIEF_SECONDS:
-            return Reading(self._least_seconds, count)
+            return Reading(self._least_seconds, count, has_more=count > 0)
         self._runner.bind(task_limit=count, is_ranked=False)
-        return self._read(count, turn, BRIEF_SECONDS)
+        return self._read(count, count, turn, BRIEF_SECONDS)
 
     def read_slice(self, turn: Turn) -> Reading:
         assert turn.after is not None
-        self._runner.bind(export_run_number=turn.after.run_number, started_at=turn.after.started_at)
-        if not (count := self._count()):
-            return Reading(self._least_seconds, 0)
-        self._runner.bind(task_limit=min(MOST_TASKS_PER_SLICE, turn.request_limit or count))
-        return self._read(count, turn, SLICE_SECONDS)
-
-    def _count(self) -> int:
-        self._staging.supply(self._runner)
-        return self._runner.count("wanted_events")
-
-    def _read(self, count: int, turn: Turn, seconds: float) -> Reading:
-        if not turn.has_events:
-            self._announce(count)
-        self._progress.begin("Reading events", count)
-        tasks = [Wanted(*row) for row in self._runner.relation("event_queue").fetchall()]
-        reader, transport = (
-            EventReader(self._client, self._staging, self._progress, turn.has_events),
-            self._client.transport,
+        count, ready_count = self._counts(
+            export_run_number=turn.after.run_number,
+            started_at=turn.after.started_at,
+            has_time=time.time() < turn.backlog_until,
         )
+        if not ready_count:
+            return Reading(self._least_seconds, count, has_more=False)
+        if not turn.has_events:
+            self._announce(ready_count)
+        self._runner.bind(task_limit=min(MOST_TASKS_PER_SLICE, turn.request_limit or count))
+        return self._read(count, ready_count, turn, SLICE_SECONDS)
+
+    def _counts(self, **values: object) -> tuple[int, int]:
+        """Of the tasks that are still to be read, and of those among them that may be read now."""
+        self._runner.bind(**values)
+        self._staging.supply(self._runner)
+        wanted = self._runner.defined_relation("wanted_events")
+        ((count, ready_count),) = wanted.aggregate("count(*), count(*) filter (where is_ready)").fetchall()
+        return count, ready_count
+
+    def _read(self, count: int, ready_count: int, turn: Turn, seconds: float) -> Reading:
+        self._progress.begin("Reading events", ready_count)
+        tasks = [Wanted(*row) for row in self._runner.relation("event_queue").fetchall()]
+        reader = EventReader(self._client, self._staging, self._progress, turn.has_events)
+        transport = self._client.transport
         began, earlier_requests, error = time.monotonic(), transport.request_count, None
         transport.allow(turn.request_limit)
         try:
-            reader.read(tasks, seconds)
+            reader.read(tasks, seconds, turn.backlog_until - time.time())
         except TasklakeError as failure:
             error = str(failure)  # What was read until then is committed all the same.
         done, requests = reader.task_count, transport.request_count - earlier_requests
         if reader.has_events is False:
-            log.warning("This server does not offer ListTaskEvents, so no events were read. The rest is exported.")
-            return Reading(None, None, done, requests, has_events=False)
+            return Reading(None, has_more=False, request_count=requests, has_events=False)
         measured = (time.monotonic() - began) / done if done >= TASKS_TO_MEASURE and not error else None
-        return Reading(measured or self._least_seconds, count - done, done, requests, reader.has_events, error)
+        return Reading(
+            measured or self._least_seconds,
+            left_count=count - done,
+            has_more=done + len(reader.failures) < ready_count and not error,
+            task_count=done,
+            request_count=requests,
+            has_events=reader.has_events,
+            refusals=list(reader.refusals.values()),
+            failures=list(reader.failures.values()),
+            error=error,
+        )
 
     def _announce(self, count: int) -> None:
         rpm = self._max_rpm

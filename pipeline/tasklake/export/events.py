@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tasklake.api.client import Client, EventsUnavailable, TokenRefused
 from tasklake.api.events import EventPage
 from tasklake.api.pace import OutOfRequests
+from tasklake.api.refusals import TaskRefused
 from tasklake.errors import TasklakeError
 from tasklake.export.progress import Progress
 from tasklake.export.staging import Cursor, Staging
@@ -18,6 +19,7 @@ from tasklake.export.threads import for_each
 
 # A 404 for one task proves little. This many, for tasks that exist, mean that the server lacks the call.
 REFUSALS_TO_GIVE_UP = 3
+FAILURES_TO_GIVE_UP = 3
 # A page may be empty before the end. A live task's token never runs out, so its reader has to stop sooner.
 EMPTY_PAGES_IF_LIVE, EMPTY_PAGES_IF_ENDED = 2, 20
 # One commit takes about this many events and tool steps at most, which bounds its memory.
@@ -37,54 +39,81 @@ class _Paused(Exception):
 
 
 class EventReader:
-    """Reads until the tasks, the time, the room or the transport's requests run out."""
+    """Reads until the tasks, the time, the room or the transport's requests run out.
+
+    A task that is refused, or whose request fails, is set aside. Failures end the reading only if all else stalls.
+    """
 
     def __init__(self, client: Client, staging: Staging, progress: Progress, has_events: bool | None) -> None:
         # Whether the server offers the call. None until that is settled.
         self.has_events = has_events
+        # By task. Threads may add to a dict or a list at once.
+        self.refusals: dict[str, str] = {}
+        self.failures: dict[Wanted, str] = {}
+        self._done: list[str] = []
+        self._unavailable: list[str] = []
+        self._stalls: list[str] = []
         self._client = client
         self._staging = staging
         self._progress = progress
-        self._deadline = math.inf
+        self._deadlines = {True: math.inf, False: math.inf}
         self._is_paused = False
-        # Lists, because threads may append to one at once.
-        self._done: list[str] = []
-        self._refused: list[str] = []
 
     @property
     def task_count(self) -> int:
         """Of the tasks that need no more reading."""
-        return len(self._done) + (len(self._refused) if self.has_events else 0)
+        return len(self._done) + (len(self._unavailable) if self.has_events else 0)
 
-    def read(self, tasks: Iterable[Wanted], seconds: float) -> None:
-        waiting = deque(tasks)
-        self._deadline = time.monotonic() + seconds
+    def read(self, tasks: Iterable[Wanted], seconds: float, seconds_unless_urgent: float) -> None:
+        waiting, now = deque(tasks), time.monotonic()
+        self._deadlines = {True: now + seconds, False: now + min(seconds, seconds_unless_urgent)}
         self._probe(waiting)
-        if not self.has_events:
-            return
-        # Urgent tasks are finished first, so that no other takes the requests that their later pages need.
-        for _, group in groupby(waiting, key=lambda task: task.is_urgent):
-            for_each(takewhile(lambda _: not self._is_paused, group), self._read, self._client.transport.stop)
-        for task_key in self._refused:
-            self._staging.add_events(Cursor(task_key, None, None, "unavailable"))
+        if self.has_events:
+            # Urgent tasks are finished first, so that no other takes the requests that their later pages need.
+            for _, group in groupby(waiting, key=lambda task: task.is_urgent):
+                self._read_all(group)
+            self._read_all(list(self.failures) if self._done else [])
+            for task_key in self._unavailable:
+                self._staging.add_events(Cursor(task_key, None, None, "unavailable"))
 
     def _probe(self, waiting: deque[Wanted]) -> None:
         """Read one task at a time until it is known whether the server has events."""
         while self.has_events is None and waiting and not self._is_paused:
-            # Neighbours in the queue may share the reason for a refusal.
-            self._read(waiting.pop() if len(self._refused) % 2 else waiting.popleft())
-            is_last = len(self._refused) == REFUSALS_TO_GIVE_UP or (self._refused and not waiting)
+            # Neighbours in the queue may share the reason for a 404.
+            self._read(waiting.pop() if len(self._unavailable) % 2 else waiting.popleft())
+            is_last = len(self._unavailable) == REFUSALS_TO_GIVE_UP or (self._unavailable and not waiting)
             if self.has_events is None and is_last:
                 self.has_events = False
 
+    def _read_all(self, tasks: Iterable[Wanted]) -> None:
+        for_each(takewhile(lambda _: not self._is_paused, tasks), self._read, self._client.transport.stop)
+
     def _read(self, task: Wanted) -> None:
+        done_before = len(self._done)
         try:
             is_read = self._could_follow(task) or self._could_explain(task)
         except (_Paused, OutOfRequests):
             self._is_paused = True
             return
-        (self._done if is_read else self._refused).append(task.task_key)
+        except TaskRefused as refusal:
+            is_read = self.has_events = True
+            self.refusals[task.task_key] = str(refusal)
+            self._staging.add_events(Cursor(task.task_key, None, task.page_token, "refused"))
+        except TasklakeError as failure:
+            self._note_failure(task, failure, has_stalled=len(self._done) == done_before)
+            return
+        self.failures.pop(task, None)
+        self._stalls.clear()
+        (self._done if is_read else self._unavailable).append(task.task_key)
         self._progress.advance(1)
+
+    def _note_failure(self, task: Wanted, failure: TasklakeError, has_stalled: bool) -> None:
+        if has_stalled and task not in self.failures:
+            self._stalls.append(task.task_key)
+        if len(self._stalls) >= FAILURES_TO_GIVE_UP:
+            raise failure
+        self.failures[task] = str(failure)
+        self._staging.add_events(Cursor(task.task_key, None, task.page_token, "failed"))
 
     def _could_explain(self, task: Wanted) -> bool:
         """Whether the refused task is gone, or has its events under another agent."""
@@ -119,7 +148,7 @@ class EventReader:
             self.has_events = True
             stream.turn(page, now)
             self._staging.add_events(Cursor(task.task_key, now, stream.token, stream.state), page)
-            if self._staging.event_row_count >= MOST_ROWS or time.monotonic() > self._deadline:
+            if self._staging.event_row_count >= MOST_ROWS or time.monotonic() > self._deadlines[task.is_urgent]:
                 self._is_paused = True
                 if stream.state == "partial":
                     raise _Paused

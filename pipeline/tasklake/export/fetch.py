@@ -7,12 +7,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import takewhile
 
 from tasklake.api.auth import Credentials, find_credentials
 from tasklake.api.client import TASKS_PER_PAGE, Client, FilterRefused
 from tasklake.api.event_messages import Event
 from tasklake.api.names import default_endpoint, parse_endpoint
 from tasklake.api.pace import RateLimit
+from tasklake.api.refusals import Refused, TaskRefused
 from tasklake.api.shapes import field_mask
 from tasklake.api.transport import Transport
 from tasklake.errors import TasklakeError
@@ -37,6 +39,8 @@ log = logging.getLogger(__name__)
 # A change can become visible some time after its updateTime.
 OVERLAP = timedelta(minutes=10)
 FULL_LISTING_EVERY = timedelta(days=1)
+# An account that has lost sight of every task would ask for each of them in every export.
+MOST_REFUSALS = 100
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Job:
     scopes: tuple[Scope, ...]
     settings: Settings
     turn: Turn = field(default_factory=Turn)
+    # The requests a minute to which an earlier job for this location had to slow down.
+    slowed_to: float | None = None
 
     @property
     def after(self) -> Run | None:
@@ -64,10 +70,11 @@ class Fetched:
     exit_status: int = 0
     is_slice: bool = False
     reading: Reading | None = None
+    slowed_to: float | None = None
 
 
 def fetch(job: Job, progress: Progress | None = None) -> list[Fetched]:
-    rate_limit = RateLimit(job.settings.max_rpm)
+    rate_limit = RateLimit(job.settings.max_rpm, job.slowed_to)
     return [_fetch_scope(scope, job, rate_limit, progress or Progress()) for scope in job.scopes]
 
 
@@ -85,7 +92,8 @@ def _fetch_scope(scope: Scope, job: Job, rate_limit: RateLimit, progress: Progre
                 _ScopeFetch(fetched, settings, client, database, manifest, progress).run(job.turn)
     except TasklakeError as error:
         fetched.run.outcome, fetched.run.error, fetched.run.mode = "failed", str(error), None
-        fetched.exit_status = error.exit_status
+        fetched.exit_status, fetched.run.is_refused = error.exit_status, isinstance(error, Refused)
+    fetched.slowed_to = rate_limit.slowed_to
     return fetched
 
 
@@ -94,9 +102,11 @@ def open_client(scope: Scope, settings: Settings, rate_limit: RateLimit, is_demo
     endpoint = parse_endpoint(settings.endpoint or default_endpoint(scope.parent.location))
     credentials = Credentials() if is_demo else find_credentials(endpoint)
     with closing(Transport(endpoint, credentials, rate_limit, settings.retries, settings.timeout_seconds)) as transport:
+        client = Client(transport, with_text=not settings.no_text)
         try:
-            yield Client(transport, with_text=not settings.no_text)
+            yield client
         finally:
+            run.alias = client.alias
             run.request_count, run.received_bytes = transport.request_count, transport.received_bytes
 
 
@@ -122,12 +132,14 @@ class _ScopeFetch:
         self._runner = Runner(database.connection, partial(_stored, database, manifest), Purpose.WRITING)
         self._progress = progress
         self._asked_for: set[str] = set()
+        self._refusals: list[str] = []
+        self._runner.bind(retries_refused=settings.full)
         position = self._runner.row("scope_position", scope=str(scope))
         self._last_started_at, self._last_full_at, self._task_count = position.values()
         self._staging: Staging = resume_staging(
             database.storage,
             scope.staging_folder,
-            f"no_text={settings.no_text} events={field_mask(Event)}",
+            f"keys=request no_text={settings.no_text} events={field_mask(Event)}",
             ErasedTasks(database.storage, manifest),
             keeps_tasks=self._last_started_at is None,
             keeps_events=settings.events,
@@ -145,8 +157,8 @@ class _ScopeFetch:
             else:
                 self._list()
                 # The run that follows a resumed one reads the events.
-                if self._settings.events and not fetched.was_resumed:
-                    fetched.reading = queue.read_if_few(turn)
+                if self._settings.events:
+                    fetched.reading = queue.put_off() if fetched.was_resumed else queue.read_if_few(turn)
         except BaseException:
             self._staging.close(is_interrupted=True)
             raise
@@ -170,7 +182,10 @@ class _ScopeFetch:
         if mode is None:
             self._list_everything()
         if mode != "incremental" and not is_first:
+            self._refusals.clear()
             self._get_tasks(self._wanted(is_full=True))
+            if self._refusals:
+                log.warning("Some tasks are no longer listed, and may or may not be deleted. %s", self._refusals[0])
         self._fetched.run.mode = mode or "full"
         return mode is None
 
@@ -201,6 +216,8 @@ class _ScopeFetch:
             if requests_left < 0:
                 return None
             self._get_tasks(wanted)
+            if self._refusals:
+                return None  # A listing shows the tasks that can't be fetched by name.
         return "incremental"
 
     def _list_running(self) -> bool:
@@ -227,10 +244,15 @@ class _ScopeFetch:
         if task_keys:
             self._asked_for.update(task_keys)
             self._progress.begin("Fetching tasks by name", len(task_keys))
-            for_each(task_keys, self._get_task, self._client.transport.stop)
+            wanted = takewhile(lambda _: len(self._refusals) < MOST_REFUSALS, task_keys)
+            for_each(wanted, self._get_task, self._client.transport.stop)
 
     def _get_task(self, task_key: str) -> None:
-        reply = self._client.get_task(task_key)
+        try:
+            reply = self._client.get_task(task_key)
+        except TaskRefused as refusal:
+            self._refusals.append(str(refusal))
+            return
         if reply is None:
             self._staging.add_absence(task_key)
         else:

@@ -15,7 +15,7 @@ class Finding(msgspec.Struct):
     location: str
     outcome: str
     error: str | None = None
-    alias: str | None = None
+    reason: str | None = None
     failure_count: int = 0
     since_at: datetime | None = None
 
@@ -51,4 +51,5 @@ def in_words(findings: list[Finding]) -> str:
     facts += [f"{counted(source_count, 'location')} with tasks"]
     for outcome, words in (("disabled", "without the API"), ("refused", "refused")):
         facts += [f"{counted(project_count(outcome), 'project')} {words}"] if project_count(outcome) else []
-    return ", ".join(facts)
+    excluded_count = sum(each.outcome == "excluded" for each in findings)
+    return ", ".join([*facts, *([f"{excluded_count:,} left out by `exclude`"] if excluded_count else [])])

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
+from tasklake.delivery.alerts.faults import Faults
 from tasklake.delivery.settings_check import check_settings
 from tasklake.errors import TasklakeError
 from tasklake.export.steps import scopes_of
-from tasklake.settings import Settings, in_force, notify_urls
+from tasklake.settings import Settings, in_force, load_settings, notify_urls, secret, settings_for_alarm
 from tasklake.storage.places import open_storage
 from tasklake.text import counted
 
@@ -22,6 +23,10 @@ def check_export(settings: Settings) -> None:
         from tasklake.delivery.alerts.channels import channels_of
 
         channels_of(settings)
+    if secret(settings, "heartbeat"):
+        from tasklake.delivery.heartbeat import heartbeat_url
+
+        heartbeat_url(settings)
 
 
 def write_outputs(settings: Settings) -> list[TasklakeError]:
@@ -39,13 +44,31 @@ def refresh_dashboard(settings: Settings) -> list[TasklakeError]:
     return []
 
 
-def send_alerts(settings: Settings) -> list[TasklakeError]:
+def send_alerts(settings: Settings, faults: Faults) -> list[TasklakeError]:
     from tasklake.delivery.alerts.sending import send_new_alerts
 
-    delivery = send_new_alerts(settings, is_flow=False)
+    delivery = send_new_alerts(settings, faults, is_flow=False)
     if delivery.message_count:
         log.info("Sent %s.", counted(delivery.message_count, "message"))
-    return list(map(TasklakeError, delivery.errors))
+    return delivery.all_errors
+
+
+def send_heartbeat(settings: Settings) -> list[TasklakeError]:
+    from tasklake.delivery import heartbeat
+
+    return heartbeat.send_heartbeat(settings)
+
+
+def raise_alarm(subject: str, error: TasklakeError) -> None:
+    """For an export that could not even start."""
+    from tasklake.delivery.alerts.sending import send_directly
+
+    try:
+        settings = load_settings()
+    except TasklakeError:
+        settings = settings_for_alarm()
+    for text in send_directly(settings, {subject: str(error)}).errors:
+        log.error("Error: %s", text)
 
 
 Step = Callable[[Settings], list[TasklakeError]]

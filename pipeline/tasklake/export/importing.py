@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from tasklake.api.names import ProjectIds
 from tasklake.api.tasks import read_tasks
 from tasklake.errors import UsageError
 from tasklake.export.saved_files import read_records
@@ -11,8 +12,10 @@ from tasklake.export.staging import Checkpoint, Staging, clear_staging, supply_s
 from tasklake.export.steps import SET_ASIDE, Outcome
 from tasklake.lake.commit.erased_tasks import ErasedTasks
 from tasklake.lake.commit.erasures import expire_text
+from tasklake.lake.commit.renaming import name_projects_by_id
 from tasklake.lake.commit.runs import Run, commit_run
 from tasklake.lake.commit.upgrade import open_upgraded
+from tasklake.lake.projects import project_ids
 from tasklake.storage.base import Storage
 
 FOLDER = "staging/import"
@@ -30,7 +33,9 @@ def import_files(
     with open_upgraded(storage) as writer:
         try:
             staging = Staging(storage, FOLDER, Checkpoint(), ErasedTasks(storage, writer.manifest))
-            newest = _stage(staging, paths, with_text)
+            with writer.draft() as draft:
+                ids = project_ids(draft.runner) if writer.manifest.run_count else ProjectIds()
+            newest = _stage(staging, paths, with_text, ids)
             moment = observed_at or newest
             if moment is None and staging.checkpoint.chunks:
                 raise UsageError("No task in the files has an updateTime. Say when they were saved: --observed-at.")
@@ -39,16 +44,19 @@ def import_files(
             commit_run(writer, run, lambda runner: supply_staged(runner, storage, staging.checkpoint, moment))
         finally:
             clear_staging(storage, FOLDER)
+        name_projects_by_id(writer)
         expire_text(writer, keep_text_days, datetime.now(UTC))
     return Outcome([run], SET_ASIDE if run.reject_count else 0)
 
 
-def _stage(staging: Staging, paths: Sequence[Path], with_text: bool) -> datetime | None:
+def _stage(staging: Staging, paths: Sequence[Path], with_text: bool, ids: ProjectIds) -> datetime | None:
     """Returns the newest updateTime."""
     newest = None
     for path in paths:
         for records in read_records(path):
             versions, rejects = read_tasks(records, with_text)
+            for version in versions:
+                version.task_key = ids.name_by_id(version.task_key)
             times = [datetime.fromisoformat(each.updated_at) for each in versions if each.updated_at]
             newest = max([*times, newest] if newest else times, default=None)
             staging.add_tasks(versions, rejects, NOT_YET_KNOWN)

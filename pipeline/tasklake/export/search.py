@@ -1,14 +1,25 @@
 """Searching a wildcard's projects and locations for tasks. It changes no lake."""
 
+import re
+import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import cache
+from contextlib import closing, contextmanager, suppress
+from functools import cache, partial
 
 from tasklake.api.auth import HOW_TO_SIGN_IN, Credentials, find_credentials
-from tasklake.api.names import ANY, PARENT, TASK_NAME, Parent, parse_endpoint
+from tasklake.api.exclusion import Exclusion
+from tasklake.api.names import ANY, PARENT, TASK_NAME, Parent, ProjectIds, are_id_and_number, parse_endpoint
 from tasklake.api.pace import RateLimit
 from tasklake.api.places import RESOURCE_MANAGER, Places
+from tasklake.api.refusals import (
+    API_IS_OFF,
+    LOCATION_IS_CLOSED,
+    NO_QUOTA_PROJECT,
+    OTHER_QUOTA_PROJECT,
+    cure_for,
+    is_about_project,
+)
 from tasklake.api.replies import ApiError
 from tasklake.api.transport import Transport
 from tasklake.errors import TasklakeError
@@ -17,6 +28,8 @@ from tasklake.export.threads import for_each
 from tasklake.settings import Settings
 
 MAX_PROJECTS = 1000
+# Apps Script makes one of these for each script, so an organisation may have thousands.
+_APPS_SCRIPT = re.compile(r"sys-\d+")
 # Each goes to another project or location, and so to another quota.
 REQUESTS_AT_ONCE = 20
 # A location that has failed for this many projects, and answered for none, is left for the next export.
@@ -28,14 +41,17 @@ NAME_THEM = "Name the projects instead, each as projects/PROJECT/locations/-."
 class Search:
     """Goes down from the list of projects to each location. A failure spoils only the place where it happens."""
 
-    def __init__(self, places: Places, aliases: dict[str, str | None]) -> None:
+    def __init__(self, places: Places, ids: ProjectIds, exclusion: Exclusion) -> None:
         self.places = places
         self.findings: list[Finding] = []
-        self._aliases = aliases
+        self._ids = ids
+        self._exclusion = exclusion
         self._next: dict[Parent, None] = {}
         self._answering: set[str] = set()
         self._failures: Counter[str] = Counter()
         self._errors: dict[str, str] = {}
+        self._looking_up = threading.Lock()
+        self._has_listed_projects = False
 
     def run(self, starts: list[Parent]) -> None:
         self._next = dict.fromkeys(starts)
@@ -44,48 +60,57 @@ class Search:
             for_each(waiting, self._visit, self.places.close, REQUESTS_AT_ONCE)
 
     def _visit(self, place: Parent) -> None:
-        outcome, error = "failed", self._errors.get(place.location)
+        if self._exclusion.covers(place):
+            self.findings.append(Finding(place.project, place.location, "excluded"))
+            return
+        finding = Finding(place.project, place.location, "failed", self._errors.get(place.location))
         if place.location in self._answering or self._failures[place.location] < FAILURES_TO_GIVE_UP:
-            outcome, error = self._ask(place)
-        if error and outcome == "failed":
-            self._errors[place.location] = error
+            finding = self._ask(place)
+        if finding.error and finding.outcome == "failed":
+            self._errors[place.location] = finding.error
             self._failures[place.location] += 1
         elif place.project != ANY:
             self._answering.add(place.location)
-        if outcome != "empty":
-            alias = self._aliases.get(place.project)
-            self.findings.append(Finding(place.project, place.location, outcome, error, alias))
+        if finding.outcome != "empty":
+            self.findings.append(finding)
 
-    def _ask(self, place: Parent) -> tuple[str, str | None]:
+    def _ask(self, place: Parent) -> Finding:
+        finding = partial(Finding, place.project, place.location)
         try:
             if not place.is_wildcard:
-                return "found" if self._has_tasks(place) else "empty", None
+                return finding("found" if self._has_tasks(place) else "empty")
             if place.project == ANY:
                 self._list_projects()
             else:
                 self._list_locations(place.project)
         except ApiError as error:
-            return _meaning(error, place)
+            return finding(*self._meaning(error, place), error.reason if is_about_project(error) else None)
         except TasklakeError as error:
-            return "failed", str(error)
-        return "listed", None
+            return finding("failed", str(error))
+        return finding("listed")
 
     def _list_projects(self) -> None:
-        ids = set()
+        self._has_listed_projects, has_any, is_valid, wanted = True, False, True, set()
         for project in self.places.projects():
-            # A project in a state that is new to us may still spend, so only one that is being deleted is left out.
-            if (project.state or "").startswith("DELETE"):
+            has_any, id = True, project.project_id or ""
+            is_valid &= _is_valid(id, "global")
+            if _APPS_SCRIPT.fullmatch(id) or not _is_valid(id, "global"):
                 continue
-            ids.add(id := project.project_id or "")
-            if len(ids) > MAX_PROJECTS:
+            self._ids.learn(id, project.number)
+            if project.is_deleted:
+                self.findings.append(Finding(id, ANY, "deleted"))
+                continue
+            self._next[place := Parent(id, ANY)] = None
+            wanted.update([] if self._exclusion.covers(place) else [id])
+            if len(wanted) > MAX_PROJECTS:
                 self._next.clear()
-                raise TasklakeError(f"The account sees more than the limit of {MAX_PROJECTS:,} projects. {NAME_THEM}")
-            self._aliases[id] = (project.name or "").removeprefix("projects/") or None
-            if _is_valid(id, "global"):
-                self._next[Parent(id, ANY)] = None
-        if not ids:
+                raise TasklakeError(
+                    f"The account sees more than the limit of {MAX_PROJECTS:,} projects. Leave some out with a line "
+                    f'such as exclude = ["projects/test-*"]. {NAME_THEM}'
+                )
+        if not has_any:
             raise TasklakeError(f"The account sees no project: it needs resourcemanager.projects.get. {NAME_THEM}")
-        if not all(_is_valid(id, "global") for id in ids):
+        if not is_valid:
             raise TasklakeError(f"The server lists a project without a valid projectId. {NAME_THEM}")
 
     def _list_locations(self, project: str) -> None:
@@ -97,16 +122,61 @@ class Search:
         if not all(_is_valid(project, id) for id in ids):
             raise TasklakeError("The server lists a location without a valid locationId. Check the endpoint.")
         # The reference does not say whether the list holds `global`. Where it doesn't, a refusal there means nothing.
-        if "global" not in ids and (outcome := self._ask(Parent(project, "global")))[0] in ("found", "failed"):
-            self.findings.append(Finding(project, "global", *outcome, self._aliases.get(project)))
+        if "global" in ids or self._exclusion.covers(place := Parent(project, "global")):
+            return
+        if (finding := self._ask(place)).outcome in ("found", "failed"):
+            self.findings.append(finding)
 
     def _has_tasks(self, place: Parent) -> bool:
         task = self.places.any_task(place.project, place.location)
         if task and (name := TASK_NAME.fullmatch(task.name or "")):
-            spelling = name[1].split("/")[1]
-            if spelling.isdecimal() != place.project.isdecimal() and _is_valid(spelling, place.location):
-                self._aliases[place.project] = spelling
+            self._ids.learn(place.project, name[1].split("/")[1])
         return task is not None
+
+    def _meaning(self, error: ApiError, place: Parent) -> tuple[str, str | None]:
+        if error.status == 401:
+            return "failed", f"The server did not accept the credentials ({error}). {HOW_TO_SIGN_IN}"
+        if place.project == ANY:
+            cure = cure_for(error, "resourcemanager.projects.get", "cloudresourcemanager.googleapis.com")
+            cure = cure if error.status == 403 else "Check the endpoint."
+            return "failed", f"The list of projects can't be read ({error}). {cure} {NAME_THEM}"
+        if error.status == 403:
+            return self._meaning_of_refusal(error, place)
+        if error.status in LACKS_THE_API and not place.is_wildcard:
+            return "empty", None
+        return "failed", f"The request for {place} failed ({error}). Check the project and the endpoint."
+
+    def _meaning_of_refusal(self, error: ApiError, place: Parent) -> tuple[str, str | None]:
+        if error.reason == LOCATION_IS_CLOSED and not place.is_wildcard:
+            return "empty", None
+        cure = cure_for(error, "aiplatform.locations.list" if place.is_wildcard else "aiplatform.tasks.list")
+        said = f"The server said {error}."
+        if error.reason == NO_QUOTA_PROJECT:
+            return "failed", f"{cure} {said}"
+        if is_about_project(error) and not self._is_same(place.project, error.consumer or place.project):
+            return (
+                "failed",
+                f"{cure} If that is the account's quota project, you can also {OTHER_QUOTA_PROJECT}. {said}",
+            )
+        return ("disabled", None) if error.reason == API_IS_OFF else ("refused", f"{cure} {said}")
+
+    def _is_same(self, project: str, other: str) -> bool:
+        """Google mostly gives a number. For a project that was named by its id, only the list of projects has it."""
+        with self._looking_up:
+            if are_id_and_number(*map(self._ids.id_of, (project, other))) and not self._has_listed_projects:
+                self._has_listed_projects = True
+                look_up_projects(self.places, self._ids)
+        return self._ids.id_of(project) == self._ids.id_of(other)
+
+
+def look_up_projects(places: Places, ids: ProjectIds) -> dict[str, bool]:
+    """Whether each project that Google lists is deleted, as far as the account may read that list."""
+    is_deleted = {}
+    with suppress(TasklakeError):
+        for project in places.projects():
+            ids.learn(project.project_id or "", project.number)
+            is_deleted[project.project_id or ""] = project.is_deleted
+    return is_deleted
 
 
 @contextmanager
@@ -125,19 +195,3 @@ def _is_valid(project: str, location: str) -> bool:
     """The server's words become part of a path and of a host's name."""
     match = PARENT.fullmatch(f"projects/{project}/locations/{location}")
     return match is not None and not match["agent"]
-
-
-def _meaning(error: ApiError, place: Parent) -> tuple[str, str | None]:
-    if error.status == 401:
-        return "failed", f"The server did not accept the credentials ({error}). {HOW_TO_SIGN_IN}"
-    if place.project == ANY:
-        advice = "It needs cloudresourcemanager.googleapis.com enabled in the account's own project or quota project."
-        return "failed", f"The list of projects can't be read ({error}). {advice} {NAME_THEM}"
-    if error.is_api_disabled:
-        return "disabled", None
-    if error.status == 403:
-        permission = "aiplatform.locations.list" if place.is_wildcard else "aiplatform.tasks.list"
-        return "refused", f"The account needs {permission} (roles/aiplatform.viewer). The server said {error}."
-    if error.status in LACKS_THE_API and not place.is_wildcard:
-        return "empty", None
-    return "failed", f"The request for {place} failed ({error}). Check the project and the endpoint."

@@ -71,9 +71,7 @@ class Checkpoint(msgspec.Struct, kw_only=True):
     file_count: int = 0
     chains: dict[str, Chain] = {}
     chunks: list[Chunk] = []
-    # Of the staged tasks, noted as they pass because reading their files again would be slow: where they are, and the
-    # agents of those that name no model.
-    location_names: set[str] = set()
+    # Of the staged tasks that name no model, noted as they pass because reading their files again would be slow.
     agent_keys: set[str] = set()
 
 
@@ -185,8 +183,7 @@ class Staging:
             self._buffered_bytes += len(lines)
 
     def _note_agents(self, versions: list[Version]) -> None:
-        found = {(each.task_key.rpartition("/tasks/")[0], None if each.has_model else each.agent) for each in versions}
-        self.checkpoint.location_names.update(location for location, _ in found)
+        found = {(each.task_key.rpartition("/tasks/")[0], each.agent) for each in versions if not each.has_model}
         self.checkpoint.agent_keys.update(f"{location}/agents/{agent}" for location, agent in found if agent)
 
     def _add_rejects(self, rejects: list[Reject], now: datetime, lane: str = "") -> None:

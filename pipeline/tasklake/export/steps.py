@@ -9,6 +9,7 @@ from itertools import groupby
 
 import msgspec
 
+from tasklake.api.exclusion import RETIRED_BECAUSE, how_to_exclude
 from tasklake.api.names import parse_endpoint, parse_parent
 from tasklake.errors import TasklakeError, UsageError
 from tasklake.export.backfill import Backfill
@@ -21,9 +22,10 @@ from tasklake.export.sources import Sources
 from tasklake.export.staging import clear_abandoned_staging, clear_staging, supply_staged
 from tasklake.export.threads import for_each
 from tasklake.lake.commit.erasures import expire_text
-from tasklake.lake.commit.runs import Outlook, Run, commit_failure, commit_run, commit_slice
+from tasklake.lake.commit.renaming import name_projects_by_id
+from tasklake.lake.commit.runs import Outlook, Run, commit_outcome, commit_run, commit_slice
 from tasklake.lake.commit.searches import commit_search
-from tasklake.lake.commit.upgrade import open_upgraded
+from tasklake.lake.commit.upgrade import open_in_turn
 from tasklake.lake.commit.writer import Writer
 from tasklake.settings import Settings, notify_urls
 from tasklake.storage.places import open_storage
@@ -33,6 +35,10 @@ log = logging.getLogger(__name__)
 
 SET_ASIDE = 3
 JOBS_AT_ONCE = 4
+NO_TASK = (
+    "No task was found in any source. Either there is none, or this account is not allowed to see any: Google may "
+    "list only the tasks of agents that the account owns. Compare with an account that can see a task."
+)
 
 
 class Outcome(msgspec.Struct):
@@ -40,6 +46,8 @@ class Outcome(msgspec.Struct):
     exit_status: int = 0
     # A failure that belongs to no one run, such as a busy lake.
     error: str | None = None
+    # The failures of which the lake has no record, and about which its rules therefore raise no alert.
+    unrecorded: list[str] = []
 
     @property
     def good_runs(self) -> list[Run]:
@@ -48,11 +56,16 @@ class Outcome(msgspec.Struct):
     @property
     def errors(self) -> list[str]:
         several = len({run.scope for run in self.runs}) > 1
-        errors = [f"{run.scope}: {run.error}" if several else run.error for run in self.runs if run.error]
+        errors = [_error_of(run, is_named=several) for run in self.runs if run.error]
         return [*errors, self.error] if self.error else errors
 
     def fail(self, error: TasklakeError) -> None:
         self.error, self.exit_status = " ".join(filter(None, [self.error, str(error)])), error.exit_status
+
+
+def _error_of(run: Run, is_named: bool) -> str:
+    words = [f"{run.scope}:" if is_named else "", run.error, how_to_exclude([run.parent]) if run.is_refused else ""]
+    return " ".join(filter(None, words))
 
 
 class Export:
@@ -61,51 +74,82 @@ class Export:
     def __init__(self, writer: Writer, settings: Settings, scopes: list[Scope]) -> None:
         self._writer = writer
         self._settings = settings
+        self._results: list[Fetched] = []
+        self._slowed_to: dict[str, float] = {}
         self._sources = Sources(scopes, settings)
         self._sources.recall(writer.storage, writer.manifest)
         self._waiting = self._search()
+        if writer.manifest.run_count:
+            self._commit_search()  # It may have shown the id of a project that the lake has by number.
         self._backfill = Backfill(self._waiting, settings.event_requests)
-        self._has_listed_all = False
-        self._results: list[Fetched] = []
 
     def work_through(
         self, fetch_all: Callable[[list[Job]], list[Fetched]], commit: Callable[[Fetched], None]
     ) -> Outcome:
         """The export's one loop. `commit` must call this export's own."""
-        while jobs := self.take_jobs():
+        for jobs in self.rounds():
             for fetched in fetch_all(jobs):
                 commit(fetched)
-        return self.finish()
+        return self._finish()
 
-    def take_jobs(self) -> list[Job]:
-        """The jobs that can be fetched now, side by side. Empty when the export is done."""
-        if not self._waiting and not self._has_listed_all:
-            self._end_listings()
-        if not self._waiting:
-            return [Job((scope,), self._settings, turn) for scope, turn in self._backfill.take_turns()]
-        scopes, self._waiting = sorted(self._waiting, key=lambda scope: scope.parent.location_name), []
-        groups = [tuple(group) for _, group in groupby(scopes, key=lambda scope: scope.parent.location_name)]
-        jobs = [Job(group, self._settings, Turn(self._backfill.limit_of(group[-1]))) for group in groups]
-        self._settings = msgspec.structs.replace(self._settings, full=False)
-        return jobs
+    def rounds(self) -> Iterator[list[Job]]:
+        """The jobs of a round can be fetched side by side. The next round is made once they are committed."""
+        yield from self._listings()
+        # The listings have shown the server's time, by which a search may be due.
+        server_time = max(filter(None, (each.run.finished_at for each in self._results)), default=None)
+        found = self._search(server_time)
+        listed = {self._sources.by_id(each.scope) for each in self._results}
+        self._waiting = [scope for scope in found if scope not in listed]
+        yield from self._listings()
+        self._settle_sources()
+        self._backfill.begin(self._sources.by_id)
+        while turns := self._backfill.take_turns():
+            yield [self._job((scope,), self._settings, turn) for scope, turn in turns]
+
+    def _listings(self) -> Iterator[list[Job]]:
+        settings = self._settings
+        while self._waiting:
+            scopes, self._waiting = sorted(self._waiting, key=lambda scope: scope.parent.location_name), []
+            groups = [tuple(group) for _, group in groupby(scopes, key=lambda scope: scope.parent.location_name)]
+            yield [self._job(group, settings, Turn(self._backfill.limit_of(group[-1]))) for group in groups]
+            settings = msgspec.structs.replace(settings, full=False)
+
+    def _job(self, scopes: tuple[Scope, ...], settings: Settings, turn: Turn) -> Job:
+        return Job(scopes, settings, turn, self._slowed_to.get(scopes[0].parent.location_name))
 
     def _search(self, server_time: datetime | None = None) -> list[Scope]:
         if self._sources.search(self._writer.manifest.is_demo, server_time):
             settle_kind(self._writer, self._settings, self._sources.findings)
         return self._sources.scopes()
 
-    def _end_listings(self) -> None:
-        """The listings have shown the server's time, by which a search may be due."""
-        self._has_listed_all = True
-        server_time = max(filter(None, (each.run.finished_at for each in self._results)), default=None)
-        listed = {each.scope for each in self._results}
-        self._waiting = [scope for scope in self._search(server_time) if scope not in listed]
-        # As ever, a first export that only fails leaves no lake.
-        is_lake = self._is_lake or not (listed or self._sources.error())
-        if is_lake and (rows := self._sources.log_rows()):
+    def _commit_search(self) -> None:
+        if rows := self._sources.take_log_rows():
             commit_search(self._writer, rows)
+            name_projects_by_id(self._writer)
+
+    def _settle_sources(self) -> None:
+        """Record what the listings have shown of the projects: their ids, and which of them have ended."""
+        sources, refused = self._sources, [each.scope for each in self._results if each.run.is_refused]
+        name_projects_by_id(self._writer)
+        if self._writer.manifest.run_count:
+            with self._writer.draft() as draft:
+                sources.learn_from(draft.runner)
+        sources.look_for_deletions([scope.parent for scope in refused], self._writer.manifest.is_demo)
+        for scope, cause in sources.to_retire(refused).items():
+            commit_outcome(self._writer, msgspec.structs.replace(new_run(scope), outcome=cause))
+            log.warning("%s is retired, as %s. The lake keeps its past.", scope, RETIRED_BECAUSE[cause])
+        self._results = [
+            each for each in self._results if not (each.run.is_refused and sources.retirement_of(each.scope))
+        ]
+        for each in self._results:
+            each.scope = sources.by_id(each.scope)
+            each.run.scope, each.run.parent = str(each.scope), str(each.scope.parent)
+        # A first export that only fails leaves no lake.
+        if self._is_lake or not (self._results or sources.error()):
+            self._commit_search()
 
     def commit(self, fetched: Fetched) -> None:
+        self._note_pace(fetched)
         try:
             self._store(fetched)
         except TasklakeError as error:
@@ -118,10 +162,8 @@ class Export:
             return
         if not fetched.is_slice:
             self._note_listing(fetched)
-        if reading := fetched.reading:
-            self._backfill.note(fetched.scope, fetched.run, reading)
-            if reading.error:
-                self._note_failed_events(fetched.scope, reading.error)
+        if fetched.reading and not fetched.was_resumed:
+            self._backfill.note(fetched.scope, fetched.run, fetched.reading, fetched.is_slice)
 
     def _store(self, fetched: Fetched) -> None:
         if not fetched.checkpoint:
@@ -130,11 +172,20 @@ class Export:
         reading = fetched.reading
         outlook = Outlook(reading.seconds_per_task if reading else None, self._settings.event_requests)
         if not fetched.is_slice:
-            commit_run(self._writer, fetched.run, supply, outlook if reading and not reading.is_done else None)
+            leaves_events = reading and reading.left_count != 0 and reading.has_events is not False
+            commit_run(self._writer, fetched.run, supply, outlook if leaves_events else None)
         elif fetched.run.request_count:
             self._writer.begin_session()
             commit_slice(self._writer, fetched.run, supply, outlook)
         clear_staging(self._writer.storage, fetched.scope.staging_folder)
+
+    def _note_pace(self, fetched: Fetched) -> None:
+        if not fetched.slowed_to:
+            return
+        location = fetched.scope.parent.location_name
+        if not self._slowed_to:
+            log.warning("The quota of %s ran out (HTTP 429), so the export has slowed down.", location)
+        self._slowed_to[location] = fetched.slowed_to
 
     def _note_listing(self, fetched: Fetched) -> None:
         if fetched.was_resumed:
@@ -145,34 +196,42 @@ class Export:
             fetched.run.remark = "catching up since the interruption"
         self._results.append(fetched)
 
-    def _note_failed_events(self, scope: Scope, error: str) -> None:
-        message = f"The tasks were exported, but not all their events. {error}"
-        run = msgspec.structs.replace(new_run(scope), outcome="failed", error=message)
-        self._results.append(Fetched(scope, run, exit_status=TasklakeError.exit_status))
-
     @property
     def _is_lake(self) -> bool:
         """A failed first export leaves no lake, unless one is needed to send `export_failed` once."""
         return bool(self._writer.manifest.run_count or notify_urls(self._settings))
 
-    def finish(self) -> Outcome:
-        """Record the failures, and erase old text. A mistake in the command is none of the lake's business."""
-        for fetched in self._results:
-            if fetched.exit_status == TasklakeError.exit_status and self._is_lake:
-                with suppress(TasklakeError):  # The first error is the one to show.
-                    commit_failure(self._writer, fetched.run)
+    def _finish(self) -> Outcome:
+        """Record the failures, and erase old text."""
+        for scope, error in self._backfill.errors().items():
+            message = f"The tasks were exported, but not all their events. {error}"
+            run = msgspec.structs.replace(new_run(scope), outcome="failed", error=message)
+            self._results.append(Fetched(scope, run, exit_status=TasklakeError.exit_status))
+        unrecorded = [each.run.error for each in self._results if each.run.error and not self._could_record(each)]
         statuses = {each.exit_status or (SET_ASIDE if each.run.reject_count else 0) for each in self._results}
         outcome = Outcome([each.run for each in self._results], min(statuses - {0}, default=0))
+        outcome.unrecorded = unrecorded
         if search_error := self._sources.error():
             outcome.fail(TasklakeError(search_error))
-        if refusal := self._sources.refusal():
-            log.warning(refusal)
+        for warning in (*self._backfill.warnings(), *self._sources.refusals()):
+            log.warning(warning)
+        if not outcome.errors and not any(run.task_count or run.reject_count for run in outcome.runs):
+            log.warning(NO_TASK)
         try:
             expire_text(self._writer, self._settings.keep_text_days)
         except TasklakeError as error:
             outcome.fail(error)
+            outcome.unrecorded.append(str(error))
         leave_notice(self._writer)
         return outcome
+
+    def _could_record(self, failed: Fetched) -> bool:
+        """A mistake in the command is none of the lake's business."""
+        with suppress(TasklakeError):  # The first error is the one to show.
+            if failed.exit_status == TasklakeError.exit_status and self._is_lake:
+                commit_outcome(self._writer, failed.run)
+                return True
+        return False
 
 
 def scopes_of(settings: Settings) -> list[Scope]:
@@ -190,7 +249,7 @@ def scopes_of(settings: Settings) -> list[Scope]:
 @contextmanager
 def open_export(settings: Settings, *, is_demo: bool = False) -> Iterator[Export]:
     scopes = scopes_of(settings)
-    with open_upgraded(open_storage(settings.lake), is_demo=is_demo or is_emulated(settings)) as writer:
+    with open_in_turn(open_storage(settings.lake), is_demo=is_demo or is_emulated(settings)) as writer:
         clear_abandoned_staging(writer.storage)
         yield Export(writer, settings, scopes)
 

@@ -78,7 +78,7 @@ def standing(reader: Reader, sources: Row, projects: Collection[str]) -> list[st
         lines.append(f"Only some tasks: {', '.join([*filters, *options.labels])}.")
     for total in reader.records("statement_totals"):
         if (total["estimated_usd"] or 0) > 0:
-            lines.append(f"{dollars(total['estimated_usd'])} of the total is estimated.")
+            lines.append(f"{dollars(total['estimated_usd'])} of the total is estimated, without cached input.")
         if total["unpriced_tokens"] > 0:
             lines.append(f"{total['unpriced_tokens']:,} tokens have no price. Their cost is unknown, and is left out.")
     return [*lines, "These tasks are simulated."] if reader.manifest.is_demo else lines

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from tasklake.api.exclusion import how_to_exclude
 from tasklake.errors import TasklakeError
 from tasklake.finance.invoices import Invoice
 from tasklake.finance.statements import closes_of, turn_to
@@ -19,12 +20,12 @@ from tasklake.reports.dates import parse_zone
 from tasklake.reports.notes import notes_of
 from tasklake.reports.notes.closing import GOOGLES_ZONE, invoice_of, on_zone, pricing_of
 from tasklake.reports.notes.labels import notes_on_label_rules
-from tasklake.reports.notes.note import UNKNOWN, Note, Total
+from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, Total, percent_of, share_of
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
 from tasklake.reports.settled import part_digests, skip_settled
 from tasklake.storage.base import Storage
-from tasklake.text import some_of
+from tasklake.text import counted, some_of
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def close_month(
             return Closed(closes[month], is_new=False)
         _refuse_earlier(month, max(closes, default=month))
         unfinished = _refuse_unfinished(reader, month, allow_stale)
+        _refuse_unread(reader, month)
         notes = [note for note in notes_of(reader, REPORTS["cost"]) if not isinstance(note, Total)]
         close = _freeze(draft, reader) | (invoice.as_columns() if invoice else {"invoice_currency": None})
         _refuse_unknown_cost(close, allow_unpriced)
@@ -130,6 +132,21 @@ def _refuse_unfinished(reader: Reader, month: str, allow_stale: bool) -> list[Ro
     raise TasklakeError(
         f"{month} had not ended in {reader.options.zone.key} at the last good export of {exports}. {advice}"
         + (" If you no longer export that, add --allow-stale." if can_allow else "")
+        + (f" {remedy}" if can_allow and (remedy := how_to_exclude(row["name"] for row in rows)) else "")
+    )
+
+
+def _refuse_unread(reader: Reader, month: str) -> None:
+    row = reader.runner.row("unread_spend")
+    if (share := share_of(row["unread_tokens"], row["tokens"])) > LEAST_WARNED_SHARE:
+        waiting = f"{percent_of(min(share, 1))} of the tokens"
+    elif row["unknown_task_count"]:
+        waiting = f"{counted(row['unknown_task_count'], 'task')} of unknown spend"
+    else:
+        return
+    raise TasklakeError(
+        f"The events of {waiting} in {month} still wait to be read, and their cost can be several times its estimate. "
+        "Export until `tasklake status` shows that none wait. To close on estimates, first export with --no-events."
     )
 
 

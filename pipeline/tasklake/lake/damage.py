@@ -12,7 +12,7 @@ from tasklake.storage.base import Storage
 REBUILD = "Run `tasklake rebuild`, which makes every table again from the log."
 HOW_TO_RECOVER_LOG = (
     "Restore it from a backup. Without one, `tasklake rebuild --skip-damaged` goes on without its rows, and "
-    "`tasklake export --full`, with --events if you use it, then fetches the present again."
+    "`tasklake export --full` then fetches the present again."
 )
 _NOT_FROM_FILES = (
     duckdb.ParserException,

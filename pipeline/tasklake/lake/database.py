@@ -55,6 +55,16 @@ class Database:
         return f"read_parquet([{names}], hive_partitioning = false{options})"
 
     @contextmanager
+    def in_order(self) -> Iterator[None]:
+        """For copying a file of the log. One thread keeps neighbouring times together, so readers can skip most."""
+        ((threads,),) = self.connection.execute("select current_setting('threads')").fetchall()
+        self.connection.execute("set threads = 1")
+        try:
+            yield
+        finally:
+            self.connection.execute(f"set threads = {threads}")
+
+    @contextmanager
     def cursor(self) -> Iterator["Database"]:
         """The same database for another thread, with private tables of its own."""
         with self.connection.cursor() as connection:

@@ -122,7 +122,7 @@ def _hours(task: Row) -> Lines:
 def _cache(task: Row) -> Lines:
     cost = task["cost"]
     if cost["cached_share"] is None:
-        yield "unknown: no model call has been read (export --events)"
+        yield "unknown: no model call has been read"
     else:
         yield f"{percent(cost['cached_share'])} of {cost['input_tokens']:,} metered input tokens"
 
@@ -142,7 +142,7 @@ def _most_called(task: Row) -> Lines:
     for tool in task["tools"][:MOST_TOOLS]:
         median = "" if tool["median_seconds"] is None else f", median {duration(tool['median_seconds'])}"
         yield f"{tool['tool_name']}: {counted(tool['call_count'], 'call')}{median}"
-    yield from _more(task["tools"], "tool", MOST_TOOLS) if task["tools"] else ["none read (export --events)"]
+    yield from _more(task["tools"], "tool", MOST_TOOLS) if task["tools"] else ["none read"]
 
 
 def _most_failing(task: Row) -> Lines:

@@ -26,12 +26,24 @@ def parse_zone(text: str) -> ZoneInfo:
     names = {each.lower(): each for each in (files("tzdata") / "zones").read_text(encoding="utf-8").split()}
     name = names.get(text.strip().lower())
     if name is None:
-        cities = {key.rpartition("/")[2]: each for key, each in names.items() if "/" in key} | names
-        near = difflib.get_close_matches(text.strip().lower().replace(" ", "_"), cities, n=1, cutoff=0.75)
-        hint = f"Did you mean {cities[near[0]]}?" if near else "Give a name such as UTC or Europe/Berlin."
-        raise UsageError(f"{text!r} is not a known time zone. {hint}")
+        raise UsageError(f"{text!r} is not a known time zone. {_zone_hint(text)}")
     with (files("tzdata") / "zoneinfo" / name).open("rb") as rules:
         return ZoneInfo.from_file(rules, key=name)
+
+
+def _zone_hint(text: str) -> str:
+    """Only a city is ever guessed at, since zones with like names can be hours apart."""
+    if offset := re.fullmatch(r"(?:gmt|utc)? ?([+-])(0?[1-9]|1[0-2])(?::?00)?", text.strip().lower()):
+        fixed = f"Etc/GMT{'-' if offset[1] == '+' else '+'}{int(offset[2])}"
+        return f"Name a city, such as Europe/Berlin, or write {fixed}, whose sign is the reverse of the usual one."
+    table = (files("tzdata") / "zoneinfo" / "zone.tab").read_text(encoding="utf-8")
+    zones = [line.split("\t")[2] for line in table.splitlines() if not line.startswith("#")]
+    cities = {zone.rpartition("/")[2].lower(): zone for zone in zones}
+    city = text.strip().lower().replace(" ", "_").rpartition("/")[2]
+    near = difflib.get_close_matches(city, cities, n=1, cutoff=0.9)
+    return (
+        f"Did you mean {cities[near[0]]}?" if near else "Give a name such as UTC, Europe/Berlin or America/Los_Angeles."
+    )
 
 
 def parse_moment(value: Moment, zone: ZoneInfo, setting: str, now: datetime | None = None) -> datetime:

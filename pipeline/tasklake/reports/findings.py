@@ -37,10 +37,6 @@ SQL_CHECKS = {
         "{task_key} has the missing parent {parent_id}".format_map,
         "Their spend still counts. To get the missing parent tasks, export the whole location, with no filter.",
     ),
-    "one_spelling_of_each_project": SqlCheck(
-        lambda row: f"{row['task_id']} is in {' and '.join(row['projects'])}",
-        "These tasks count twice. Export into a new lake, and name the project by either its id or its number.",
-    ),
     "tree_sums": SqlCheck(
         _tree_sum, "Run `tasklake export --full`. If a difference stays, trust the server's total for that tree."
     ),

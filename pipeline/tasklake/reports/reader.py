@@ -5,12 +5,14 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from tasklake.api.names import ProjectIds
 from tasklake.errors import UsageError
 from tasklake.graph.models import Model
 from tasklake.graph.own import OwnFile
@@ -19,6 +21,7 @@ from tasklake.lake.damage import explained
 from tasklake.lake.database import Database, connect
 from tasklake.lake.erased_copies import forget_erased_copies
 from tasklake.lake.manifest import Manifest, read_manifest
+from tasklake.lake.projects import project_ids
 from tasklake.reports.catalog import Report
 from tasklake.reports.options import Options
 from tasklake.reports.own_reports import blamed_on, define_own, refuse_ignored_filters
@@ -43,6 +46,10 @@ class Reader:
         self._prepared: set[str] = set()
         database.connection.execute("set global TimeZone = ?", [options.zone.key])
         self.runner.bind(**options.parameters(), root=options.root and self.find_task(options.root))
+
+    @cached_property
+    def project_ids(self) -> ProjectIds:
+        return project_ids(self.runner)
 
     def records(self, name: str, **values: Any) -> list[Row]:
         return self.runner.records(name, **values)
@@ -84,13 +91,18 @@ class Reader:
         """The key of the task with this id or name."""
         task_id = name.strip().rstrip("/").rpartition("/")[2]
         keys = [row["task_key"] for row in self.records("tasks_with_id", task_id=task_id)]
-        location = "/".join(name.strip().strip("/").split("/")[:4])
-        keys = [key for key in keys if key.startswith(f"{location}/")] or keys
+        if len(keys) > 1:
+            keys = [key for key in keys if self.is_in_location_of(key, name)] or keys
         if not keys:
             raise UsageError(f"No task in the lake is called {name!r}. `report spend-per-subtask` shows their ids.")
         if len(keys) > 1:
             raise UsageError(f"{name!r} could be {' or '.join(keys)}. Give the full name.")
         return str(keys[0])
+
+    def is_in_location_of(self, task_key: str, name: str) -> bool:
+        """Whether the key has the project and the location of that full name, under either spelling."""
+        one, other = (self.project_ids.name_by_id(each.strip().strip("/")).split("/")[:4] for each in (task_key, name))
+        return one == other
 
     def staleness(self) -> str | None:
         """A note, if any table that has been read is not as this release would have made it."""

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, tzinfo
 from typing import Any
 
-from tasklake.graph.runner import Runner
+from tasklake.graph.runner import Row, Runner
+from tasklake.lake.projects import project_ids
 from tasklake.pricing import prices, vertex
 from tasklake.pricing.rates import Rate
 from tasklake.reports.dates import parse_zone
@@ -22,12 +23,25 @@ def supplied_rows(name: str, options: Options, runner: Runner) -> Sequence[Any] 
         case "default_models":
             return [{"agent": agent, "model": model} for agent, model in options.default_models.items()]
         case "budget_list":
-            return budgets_of(options.settings)
+            return with_both_spellings(budgets_of(options.settings), runner)
         case "alert_limits":
             return [limits_of(options.settings)]
         case "label_rules":
-            return options.label_rules
+            return with_both_spellings(options.label_rules, runner)
     return None
+
+
+def with_both_spellings(rows: Sequence[Row], runner: Runner) -> Sequence[Row]:
+    """A budget or a rule may name its project by id or by number."""
+    if not any(row["project"] for row in rows):
+        return rows
+    ids = project_ids(runner)
+    return [
+        row | {"project": ids.id_of(project), "project_number": ids.number_of(project)}
+        if (project := row["project"])
+        else row
+        for row in rows
+    ]
 
 
 def rates_of(options: Options, runner: Runner) -> list[Rate]:

@@ -9,7 +9,12 @@ with scopes as (
 
 moments as (
     select as_of, day_ago, min(previous_at) filter (where last_at > day_ago) as previous_at
-    from (select max(last_at) as as_of, days_before(as_of, 1) as day_ago from scopes)
+    from (
+        -- A search that finds no task leaves no run.
+        select coalesce(last_at, searched_at) as as_of, days_before(as_of, 1) as day_ago
+        from (select max(last_at) as last_at from scopes)
+        cross join (select max(searched_at) as searched_at from log_searches)
+    )
     left join scopes on true
     group by as_of, day_ago
 )

@@ -20,6 +20,7 @@ spend as (
         unnest(basis_facts(basis, tokens, cost_usd)),
         sum(if(basis = 'unreported', row_count, 0))::bigint as unreported_tasks,
         sum(cost_usd) filter (where may_be_older) as older_usd,
+        sum(unread_tokens) / nullif(sum(tokens), 0) as own_unread_share,
         sum(if(is_new, cost_usd, 0)) as new_usd,
         any_value(paced_since) as paced_since,
         sum(if(not may_be_older and coalesce(last_spent_at > paced_since, true), cost_usd, 0)) as paced_usd,
@@ -36,30 +37,47 @@ later as (
     group by name, months.month
 ),
 
+unread as (
+    select month, sum(unread_tokens) / nullif(sum(tokens), 0) as month_unread_share
+    from spend_quarters
+    where label is null
+    group by month
+),
+
 sums as (
     select
         * replace (coalesce(unpriced_tokens, 0) as unpriced_tokens),
-        -- No spend is $0. Spend that is all unpriced, or a month that no export has reached, is unknown.
-        if(spend.name is null and starts_at <= as_of, 0, known_usd) as spent_usd,
+        sees_no_task and coalesce(last_seen_at < ends_at, true) as is_unseen,
+        budget_list.project is not null
+        and list_has_any(watched, [budget_list.project, budget_list.project_number]) is not true as lacks_project,
+        -- No spend is $0. Spend that is all unpriced, or that no export could have seen, is unknown.
+        if(spend.name is null and starts_at <= as_of and not is_unseen and not lacks_project, 0, known_usd) as spent_usd,
+        -- The smallest tasks are read last, so a small budget may still wait when the month no longer does.
+        coalesce(greatest(own_unread_share, month_unread_share), 0) as unread_share,
         coalesce(older_usd, 0) as backlog_usd,
         (
             select list(failed.source order by failed.source)
             from failed_sources as failed
-            where coalesce(failed.project = budget_list.project, true) and coalesce(last_good_at < ends_at, true)
+            where (failed.project is null or budget_list.project is null or failed.project in (budget_list.project, budget_list.project_number))
+                and coalesce(last_good_at < ends_at, true)
         ) as unread_sources,
         seconds_between(coalesce(paced_since, starts_at), as_of) / 86400 as paced_days,
         seconds_between(starts_at, as_of) / 86400 as days_gone,
         seconds_between(as_of, ends_at) / 86400 as days_left
     from budget_list
     cross join budget_months
+    cross join (select list(project) as watched from watched_projects)
+    cross join (select count(*) > 0 as sees_no_task, max(last_seen_at) as last_seen_at from empty_listings)
     left join spend using (name, month)
     left join later using (name, month)
+    left join unread using (month)
 )
 
 select
     *,
     is_asked and (has_chosen_task or not has_task_filter()) as is_shown,
     spent_usd is not null and unpriced_tokens = 0 and coalesce(unreported_tasks, 0) = 0 and unread_sources is null
+    and not is_unseen and not lacks_project and unread_share <= 0.01
     and has_later_unpriced is not true and coalesce(later_usd, 0) <= least(0.01 * spent_usd, monthly_usd - spent_usd)
         as is_whole,
     greatest(coalesce(paced_usd, 0), 0)::double / paced_days as daily_usd,

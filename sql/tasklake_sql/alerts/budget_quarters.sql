@@ -4,4 +4,4 @@ from budget_list as budgets
 inner join spend_quarters as quarters
     on quarters.label is not distinct from budgets.label
     and (budgets.agent is null or budgets.agent = quarters.agent)
-    and (budgets.project is null or budgets.project = quarters.project)
+    and (budgets.project is null or quarters.project in (budgets.project, budgets.project_number))

@@ -2,7 +2,7 @@
 --: materialize = true
 with runs as (
     select *, starts_with(lead(error) over (partition by scope order by run_number), 'The tasks were exported') as lacks_events
-    from export_runs
+    from current_runs
     where mode is distinct from 'import'
 ),
 

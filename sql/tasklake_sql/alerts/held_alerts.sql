@@ -18,7 +18,7 @@ sources as (
         any_value(parent) as parent,
         max(finished_at) filter (where outcome = 'succeeded') as period,
         arg_max(outcome, run_number) = 'failed' as is_failing
-    from export_runs
+    from current_runs
     group by subject
 ),
 
@@ -45,6 +45,8 @@ raised as (
     union all by name select 'stale' as rule, * from stale
     union all by name
     select 'export_failed' as rule, source as subject, since_at as period, failure_count, is_refused, error from failed_sources
+    union all by name
+    select 'export_failed' as rule, subject, mended_at as period, error from fault_history where error is not null
 )
 
 select rule_position(rule) as position, raised.*, own.title, top.title as top_title

@@ -4,6 +4,7 @@
 with watched as not materialized (
     select
         task_key, spent_at, project, agent, model, basis, is_backlog, tokens, cost_usd,
+        if(not is_metered and task_key in (select task_key from unread_tasks), tokens, 0) as unread_tokens,
         -- A sum of calls is dated by its first, and may run on for a quarter of an hour.
         if(is_metered, plus_seconds(spent_at, 900), spent_at) > new_since as is_new,
         if(is_backlog, coalesce(date_trunc('month', local_day(backlog_since))::date, date '0001-01-01'), null) as backlog_month
@@ -15,7 +16,8 @@ with watched as not materialized (
     -- A task that has run and has no ledger is dated as its spend would be.
     select
         task_key, project, agent, 'unreported' as basis, false as is_backlog,
-        if(is_running(status), as_of, coalesce(status_updated_at, updated_at, created_at)) as spent_at
+        if(is_running(status) and task_key not in (from retired_tasks), as_of, coalesce(status_updated_at, updated_at, created_at))
+            as spent_at
     from tasks
     semi join (from task_spend where spend_source = 'unreported') using (task_key)
     cross join alert_clock
@@ -45,6 +47,7 @@ quarters as (
         max(spent_at) as last_spent_at,
         count(*) as row_count,
         sum(tokens)::bigint as tokens,
+        sum(unread_tokens)::bigint as unread_tokens,
         sum(cost_usd) as cost_usd,
         bool_or(is_chosen(task_key)) as has_chosen_task
     from (

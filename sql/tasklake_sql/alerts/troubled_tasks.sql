@@ -12,6 +12,7 @@ with states as (
             task_key, status, status_reason, status_updated_at, updated_at, created_at,
             tokens_spent, token_limit, tool_calls_spent, tool_call_limit, wall_clock_limit_seconds
         from tasks
+        anti join retired_tasks using (task_key)
         where deleted_at is null and is_template is not true and (
             status = 'REQUIRES_ACTION' or status_reason = 'BUDGET_EXHAUSTED'
             or tokens_spent >= token_limit or tool_calls_spent >= tool_call_limit

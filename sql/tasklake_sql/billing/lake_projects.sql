@@ -1,22 +1,13 @@
--- One row per project in the lake, with each way to spell it: its tasks may give the number, and its exports the id.
+-- One row per project in the lake, with each way in which a bill may spell it.
 --: materialize = true
-with exported as (
-    select distinct scope, lower(split_part(parent, '/', 2)) as project
-    from export_runs
-    where outcome = 'succeeded' and parent like 'projects/%'
-),
-
-watched as (
-    select project, unnest(scopes) as scope
-    from (select distinct lower(split_part(task_key, '/', 2)) as project, scopes from observations)
-),
-
-pairs as (
-    select coalesce(watched.project, exported.project) as project, exported.project as exported_as
-    from watched
-    full join exported using (scope)
+with projects as (
+    select project from known_scopes where good_run_number is not null
+    union
+    select project from tasks
 )
 
-select project, list_distinct(list(exported_as) || [project]) as spellings
-from pairs
-group by project
+select lower(coalesce(numbers.project, projects.project)) as project,
+    list_distinct([lower(coalesce(numbers.project, projects.project)), any_value(project_number)]) as spellings
+from projects
+left join project_numbers as numbers on projects.project in (numbers.project, project_number)
+group by coalesce(numbers.project, projects.project)

@@ -26,7 +26,7 @@ passed as (
 
 never_exported as (
     select distinct parent
-    from export_runs as failed
+    from current_runs as failed
     where parent <> 'import' and not exists (
         from export_runs as good where good.outcome = 'succeeded' and starts_with(failed.parent || '/', good.parent || '/')
     )

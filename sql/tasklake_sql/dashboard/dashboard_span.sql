@@ -16,18 +16,19 @@ months as (
 
 -- An export of a whole location covers each of its filters. A team's page knows only the sources of its own tasks.
 sources as (
-    select own.scope, own.parent, greatest(own.watched_until, whole.watched_until) as watched_until
-    from (from scope_freshness inner join (select distinct scope, parent from export_runs) using (scope)) as own
+    select own.scope, own.parent, own.retired_as, greatest(own.watched_until, whole.watched_until) as watched_until
+    from (from scope_freshness inner join known_scopes using (scope)) as own
     left join scope_freshness as whole on whole.scope = own.parent
-    where own.parent <> 'import' and ($labels is null or own.scope in (
+    where $labels is null or own.scope in (
         select unnest(scopes) from observations where $labels is not null and is_chosen(task_key)
-    ))
+    )
 ),
 
 lagging as (
     select split_part(parent, '/', 2) as project, split_part(parent, '/', 4) as location, min(watched_until) as watched_until
     from sources, lake, alert_limits
     where seconds_between(watched_until, exported_at) > least(86400, max_age_seconds) and coalesce(watched_until < $until, true)
+        and retired_as is null
     group by all
 )
 

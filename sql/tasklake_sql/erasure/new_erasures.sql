@@ -3,7 +3,7 @@
 --: recorded_at = { type = "timestamptz", meaning = "This machine's time." }
 select
     task_key,
-    ('0x' || sha256(task_key)[:15])::bigint as key_digest,
+    digest_of_key(task_key) as key_digest,
     $run_number as run_number,
     $recorded_at as recorded_at,
     cause,

@@ -3,6 +3,7 @@
 --   rest    Reading stopped midway, or the task has changed since.
 --   poll    Nothing is known to be missing, but the task may have done more.
 --   reread  They were read with fewer fields than today's.
+--   check   It waits for input, or the server has refused it. From `check_at` on, it is worth another look.
 -- It is read once, so a copy would only take memory.
 --: materialize = false
 with unsettled as materialized (
@@ -27,7 +28,8 @@ streams as (
             struct_pack(read_at := observed_at, read_in_run := run_number, page_token, state, field_set),
             (run_number, fetch_number)
         )),
-        max(field_set) filter (where state <> 'unavailable') < current_field_set() as has_older_fields
+        max(field_set) filter (where state in ('open', 'finished', 'partial')) < current_field_set() as has_older_fields,
+        min(observed_at) filter (where state = 'refused') as first_refused_at
     from cursors
     group by task_key
 ),
@@ -45,19 +47,24 @@ select
     read_in_run,
     state,
     has_older_fields,
+    if(is_changed, 1e18::bigint, seen.run_number) as changed_in_run,
+    -- A little under a day, for a daily export that starts early. A refusal that lasts is tried ever more rarely.
+    plus_seconds(read_at, greatest(85800, if(state = 'refused', seconds_between(first_refused_at, read_at), 0))::bigint)
+        as check_at,
     if(has_older_fields, null, page_token) as page_token,
     list_filter(list_concat(scopes, left_scopes, if(is_listed, [$scope], [])), lambda scope: scope not like 'import@%')
         as scopes,
     case
         when unsettled.is_deleted or task_key in (select task_key from staged_absences) then null
         when state is null then 'first'
-        when state = 'partial' or (state = 'open' and is_terminal(status)) then 'rest'
+        when state in ('partial', 'failed') or (state = 'open' and is_terminal(status)) then 'rest'
         when state = 'finished' and status_updated_at > plus_seconds(read_at, 1) then 'rest'
-        when state <> 'finished' and if(is_changed, 1e18::bigint, seen.run_number) > read_in_run then 'rest'
-        when state <> 'finished' and is_running(status) then 'poll'
+        when state <> 'finished' and changed_in_run > read_in_run then 'rest'
+        when state <> 'finished' and is_working(status) then 'poll'
         -- Storage trails the task, so a change just before the last read may not have been there yet.
         when state <> 'finished' and greatest(updated_at, status_updated_at) > plus_seconds(read_at, -60) then 'poll'
         when has_older_fields and field_set < current_field_set() then 'reread'
+        when state = 'refused' or (state = 'open' and is_running(status)) then 'check'
     end as needs
 from unsettled
 left join (select task_key, scopes, run_number from observations semi join unsettled using (task_key)) as seen using (task_key)

@@ -1,6 +1,6 @@
 -- One row per agent to ask for: one that a task with no model needs, and that is new or due to be read again.
 --: [parameters]
---: location_names = { type = "varchar[]", meaning = "The scope's project and location, in each spelling that the run met.", default = [] }
+--: location_name = { type = "varchar", meaning = "The scope's project and location." }
 --: agent_keys = { type = "varchar[]", meaning = "The agents of the tasks with no model that the run read.", default = [] }
 --: due_if_asked_by = { type = "timestamptz", meaning = "An agent last asked for by then is read again. NULL for none." }
 with in_the_lake as (
@@ -21,7 +21,7 @@ with in_the_lake as (
 needed as (
     select location_name || '/agents/' || agent as agent_key, is_in_use
     from in_the_lake
-    where agent is not null and list_contains($location_names, location_name)
+    where agent is not null and location_name = $location_name
 
     union all
 

@@ -11,7 +11,7 @@ changed as (
     select task_key, parent_task_id, root_task_id
     from staged_versions
     where not $is_full and (
-        is_running(status)
+        is_working(status)
         -- It may have changed after the last run read its ancestors.
         or updated_at > $last_started_at
         or digest not in (select digest from log_versions where digest in (select digest from staged_versions))

@@ -57,7 +57,7 @@ applied as (
         inner join label_rules as rules on rules.position > applied.position
         where not list_contains(set_keys, rules.key)
             and (rules.agent is null or rules.agent = kind.agent)
-            and (rules.project is null or rules.project = kind.project)
+            and (rules.project is null or kind.project in (rules.project, rules.project_number))
             and (rules.since is null or rules.since <= kind.era)
             and case
                 when if_key is null then true

@@ -17,7 +17,7 @@ latest as (
         name,
         any_value(parent) as parent,
         any_value(filter) as filter,
-        count(*) as run_count,
+        count(*) filter (where outcome in ('succeeded', 'failed')) as run_count,
         arg_max(error, run_number) as last_error,
         arg_max(recorded_at, run_number) filter (where outcome = 'failed') as last_error_at,
         arg_max(outcome, run_number) = 'failed' as is_failing
@@ -45,8 +45,10 @@ select
     run.reject_count,
     is_failing,
     last_error_at,
-    last_error
+    last_error,
+    retired_as
 from latest
+left join (select scope as name, retired_as from known_scopes) using (name)
 left join good using (name)
 left join watched using (name)
 order by name

@@ -24,6 +24,9 @@ create macro resolve(task_key, reference) as parse_dirpath(task_key, 'forward_sl
 -- Whether a task in this status can spend.
 create macro is_running(status) as coalesce(status in ('WORKING', 'REQUIRES_ACTION', 'SUSPENDING'), false);
 
+-- Whether a task in this status can spend without changing it. One that waits for input has to go back to work first.
+create macro is_working(status) as coalesce(status in ('WORKING', 'SUSPENDING'), false);
+
 -- Whether a task in this status has ended.
 create macro is_terminal(status) as coalesce(status in ('COMPLETED', 'FAILED', 'CANCELLED'), false);
 

@@ -1,26 +1,16 @@
 -- One row: the pace of the last export that left events unread, and whether any may be unread now.
-with last_runs as (
-    select max(run_number) as run_number
-    from log_export_runs
-    where outcome = 'succeeded' and mode <> 'import'
-    group by scope
+with reading as (
+    select count(*) > 0 as is_reading, bool_and(is_complete) as is_complete, min(good_run_number) as first_run
+    from reading_scopes
 ),
 
 -- Events that were read before a part of the log was lost may have to be read again.
 losses as (
-    select max(run_number) as skipped_in_run, bool_or(action like 'skip events %') as has_lost_events
-    from log_actions
-    where action like 'skip %'
-),
-
-completed as (
-    select run_number from log_export_runs where unread_count = 0
-    union all
-    select export_run_number from log_event_slices where unread_count = 0
+    select max(run_number) as skipped_in_run from log_actions where action like 'skip %'
 ),
 
 streams as (
-    select count(*) > 0 as has_any, bool_or(coalesce(field_set, 1) < current_field_set()) as has_older from log_cursors
+    select coalesce(bool_or(coalesce(field_set, 1) < current_field_set()), false) as has_older from log_cursors
 ),
 
 pace as (
@@ -33,10 +23,7 @@ pace as (
 select
     seconds_per_task,
     request_limit,
-    has_any or seconds_per_task is not null or has_lost_events is true as is_begun,
-    is_begun and (
-        has_older is true
-        or exists (from last_runs anti join completed using (run_number))
-        or coalesce(skipped_in_run > (select min(run_number) from last_runs), false)
-    ) as may_be_behind
-from pace, streams, losses
+    is_reading,
+    has_older,
+    is_reading and (has_older or not is_complete or coalesce(skipped_in_run > first_run, false)) as may_be_behind
+from pace, streams, losses, reading

@@ -9,6 +9,7 @@ select
     forecast_usd::double / monthly_usd as forecast_share,
     case
         when spent_usd >= monthly_usd then 'over'
+        when unread_share > 0.01 then 'unknown'
         when forecast_usd > monthly_usd then 'at risk'
         when not is_whole then 'unknown'
         else 'within'

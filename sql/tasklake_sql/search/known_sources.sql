@@ -1,13 +1,9 @@
--- One row per source that was ever exported, and one per source ever found, the earliest first. A wildcard drops none.
-select parent, true as is_exported, null as alias, min(run_number) as run_number
-from log_export_runs
-where outcome = 'succeeded' and parent <> 'import'
+-- One row per source that was ever exported or found, the earliest first. A wildcard drops none, unless it is retired.
+select parent
+from (
+    select parent, run_number from log_export_runs where outcome = 'succeeded' and parent <> 'import'
+    union all
+    select 'projects/' || project || '/locations/' || location, run_number from log_searches where outcome = 'found'
+)
 group by parent
-
-union all
-
-select 'projects/' || project || '/locations/' || location, false, max(alias), min(run_number)
-from log_searches
-where outcome = 'found'
-group by project, location
-order by run_number, parent
+order by min(run_number), parent

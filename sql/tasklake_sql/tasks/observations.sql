@@ -2,7 +2,7 @@
 with readings as (
     select task_key, coalesce(field_set, 1) as field_set, max(if(state = 'finished', 'infinity', observed_at)) as read_at
     from log_cursors
-    where state not in ('unavailable', 'partial')
+    where state in ('open', 'finished')
     group by all
 ),
 

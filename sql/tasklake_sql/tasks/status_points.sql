@@ -2,7 +2,7 @@
 with coverage as (
     select task_key, max(if(state = 'finished', 'infinity', observed_at)) as events_until
     from log_cursors
-    where state not in ('unavailable', 'partial')
+    where state in ('open', 'finished')
     group by task_key
 ),
 

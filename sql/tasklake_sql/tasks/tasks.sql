@@ -16,7 +16,7 @@ select
     task_key,
     segments[-1] as task_id,
     task.name,
-    segments[2] as project,
+    split_part(task_key, '/', 2) as project,
     segments[4] as location,
     coalesce(last_segment(task.assignedAgent), if(segments[5] = 'agents', segments[6], null)) as agent,
     parent_key,

@@ -23,11 +23,13 @@ def alerts(
 ) -> None:
     """List what needs attention, as of the last export.
 
-    Budgets, limits and the URLs of `notify` are set in tasklake.toml. Exit 1 means that a delivery failed.
+    Budgets, limits and the URLs of `notify` are set in tasklake.toml. Exit 1 means that a delivery failed, or
+    that the price file can't be read.
     """
     from tasklake.delivery.alerts.channels import channels_of
+    from tasklake.delivery.alerts.faults import PRICES, price_fault
     from tasklake.delivery.alerts.screen import print_alerts
-    from tasklake.delivery.alerts.sending import check_alert_settings, deliver, send_trial
+    from tasklake.delivery.alerts.sending import check_alert_settings, deliver, send_trial, supply_faults
     from tasklake.render.destination import destination
     from tasklake.reports.notes.alerts import PUBLIC_COLUMNS, Messages, notes_on_alerts
     from tasklake.reports.notes.budgets import notes_on_budgets
@@ -48,16 +50,19 @@ def alerts(
         _finish(len(channels) - len(errors), errors)
         return
     with open_reader(storage_of(lake), chosen) as reader:
+        supply_faults(reader, {PRICES: (fault := price_fault(chosen.prices))})
         # Before the list, so that a closed pipe can't stop a delivery.
         delivery = deliver(reader, channels) if send else None
         rows = list(map(Messages(chosen).added_to, reader.records("held_alerts")))
         reader.runner.supply("alerts", [{name: row[name] for name in PUBLIC_COLUMNS} for row in rows])
-        notes = [*notes_on_alerts(reader), *notes_on_budgets(reader), *notes_on_label_rules(reader)]
+        notes = [*notes_on_alerts(reader), *(() if fault else notes_on_budgets(reader)), *notes_on_label_rules(reader)]
         table = reader.runner.defined_relation("alerts")
         target.send(reader, lambda: table, lambda out: print_alerts(out, rows), [note.text for note in notes])
     options.print_notes(notes, explain)
     if delivery:
         _finish(delivery.message_count, delivery.errors)
+    if fault:
+        raise TasklakeError(f"{fault} Until it is mended, only the rules that need no price are applied.")
 
 
 def _finish(message_count: int, errors: list[str]) -> None:

@@ -67,7 +67,7 @@ def _introduce(emulator: "Emulator", lake: str) -> None:
     log.info(
         "Serving a simulated project at %s. Export it from another terminal, as often as you like:\n", emulator.url
     )
-    click.echo(command_line("export", *source, "--events", "--max-rpm", "0", "--lake", lake, config=config))
+    click.echo(command_line("export", *source, "--max-rpm", "0", "--lake", lake, config=config))
     log.info("\nWith projects/-/locations/- as the source, it also finds a second project, and one that refuses you.")
     log.info("Several tasks arrive each minute, and one is running away. Press Ctrl-C to stop.")
     if config:

@@ -25,6 +25,7 @@ def schedule(name: str, **flags: Any) -> None:
     """Export on a schedule, as a Prefect deployment.
 
     It needs a Prefect server, named by PREFECT_API_URL, and runs until you stop it. SOURCE is as for `tasklake export`.
+    Each run reads tasklake.toml again. To change when it runs, restart it.
     """
     from tasklake.export.follow_up import check_export
 
@@ -32,6 +33,7 @@ def schedule(name: str, **flags: Any) -> None:
     check_export(settings)  # Before Prefect, which is slow to import.
     from tasklake.cli.prefect_setup import prefect_ready
     from tasklake.reports.dates import parse_zone
+    from tasklake.settings import overrides
     from tasklake_flows.schedule import schedule_of, serve
 
     when = schedule_of(settings, parse_zone(settings.tz).key)
@@ -39,4 +41,4 @@ def schedule(name: str, **flags: Any) -> None:
         raise UsageError(f"{name!r} can't name a deployment. Leave out / % & > and <.")
     with prefect_ready(needs_server=True):
         log.info("Serving tasklake-export/%s into %s. Ctrl-C pauses the schedule.", name, settings.lake)
-        serve(settings, name, when)
+        serve(overrides(**flags), name, when)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tasklake.api.exclusion import RETIRED_BECAUSE, how_to_exclude
 from tasklake.cli import options
 from tasklake.cli.options import storage_of
 from tasklake.errors import TasklakeError
@@ -23,7 +24,9 @@ log = logging.getLogger(__name__)
 @click.argument("parents", metavar="[SOURCE]...", nargs=-1)
 @options.lake
 @click.option(
-    "--max-age", metavar="LENGTH", help="Exit with 1 if a source has had no successful run for this long, such as 2h."
+    "--max-age",
+    metavar="LENGTH",
+    help="Exit with 1 if a source has had no successful run for this long, such as 2h.  [default: the setting max_age]",
 )
 @options.together(options.tz, options.output)
 def status(
@@ -48,11 +51,14 @@ def status(
     from tasklake.reports.reader import open_reader
     from tasklake.settings import load_settings, parse_duration, whereabouts
 
-    seconds = None if max_age is None else parse_duration(max_age, "--max-age")
-    target, places = destination(format, output), whereabouts(load_settings(lake=lake).lake)
+    settings = load_settings(lake=lake, max_age=max_age)
+    age = settings.max_age
+    seconds = None if age is None else parse_duration(age, "--max-age" if max_age else "max_age")
+    target, places = destination(format, output), whereabouts(settings.lake)
     with open_reader(storage_of(lake), parse_options(tz=tz)) as reader:
         now = datetime.now(UTC)
         rows = records_of(scope_status(reader, now))
+        stale = stale_scopes(rows, parents, seconds, reader.project_ids) if seconds else []
         lines = [line for row in rows for line in _status_lines(row)]
         searches = _search_lines(reader)
         lines += [*searches, *event_sentences(reader)]
@@ -61,8 +67,9 @@ def status(
         target.send(reader, lambda: scope_status(reader, now), lambda console: console.print(text, soft_wrap=True))
     for line in searches + places if target.format != "table" else ():
         log.info(printable(line))
-    if seconds and (stale := stale_scopes(rows, parents, seconds)):
-        raise TasklakeError(f"Stale, with no good run within {max_age}: {', '.join(stale)}. Check the schedule.")
+    if stale:
+        advice = f"Check the schedule. {how_to_exclude(stale)}".rstrip()
+        raise TasklakeError(f"Stale, with no good run within {age}: {', '.join(stale)}. {advice}")
 
 
 def _status_lines(row: dict[str, Any]) -> list[str]:
@@ -75,9 +82,12 @@ def _status_lines(row: dict[str, Any]) -> list[str]:
         lines.append(f"  last good run  {when} ({row['mode']}: {', '.join(counts)})")
     else:
         lines.append("  last good run  none")
-    if row["last_error"]:
-        since = "" if row["is_failing"] else " (recovered since)"
-        lines.append(f"  last error     {row['last_error_at']:%Y-%m-%d %H:%M %Z}{since}: {row['last_error']}")
+    if row["retired_as"]:
+        lines.append(f"  retired, as {RETIRED_BECAUSE[row['retired_as']]}")
+    elif row["last_error"]:
+        since, advice = ("", how_to_exclude([row["scope"]])) if row["is_failing"] else (" (recovered since)", "")
+        when = f"{row['last_error_at']:%Y-%m-%d %H:%M %Z}{since}"
+        lines.append(f"  last error     {when}: {row['last_error']} {advice}".rstrip())
     return lines
 
 
@@ -85,7 +95,7 @@ def _search_lines(reader: "Reader") -> list[str]:
     import msgspec
 
     from tasklake.export.findings import Finding, in_words
-    from tasklake.reports.notes.sources import place_of, search_gaps
+    from tasklake.reports.notes.sources import place_of, search_gaps, sources_of
 
     lines = []
     for wildcard, group in groupby(reader.records("latest_searches"), key=lambda row: row["wildcard"]):
@@ -93,7 +103,10 @@ def _search_lines(reader: "Reader") -> list[str]:
         lines.append(f"{wildcard}: {in_words(msgspec.convert(rows, list[Finding]))}")
         lines.append(f"  last search    {rows[0]['searched_at'] or rows[0]['recorded_at']:%Y-%m-%d %H:%M %Z}")
     gaps = search_gaps(reader)
-    return lines + [f"Unknown spend, {gap['outcome']} at {place_of(gap)}: {gap['error']}" for gap in gaps]
+    return lines + [
+        f"Unknown spend, {gap['outcome']} at {place_of(gap)}: {gap['error']} {how_to_exclude(sources_of(gap))}".rstrip()
+        for gap in gaps
+    ]
 
 
 def _close_line(close: dict[str, Any]) -> str:

@@ -69,6 +69,16 @@ def channels_of(settings: Settings) -> list[Channel]:
     return [channel for channels in found.values() for channel in channels]
 
 
+def usable_channels(settings: Settings) -> list[Channel]:
+    """Those for every alert, as far as they can be read while something is wrong with the settings."""
+    channels = []
+    with suppress(UsageError):
+        for position, entry in enumerate(notify_urls(settings), 1):
+            with suppress(UsageError):
+                channels += [] if _BUDGET_PREFIX.fullmatch(entry) else _channels(entry, position)
+    return channels
+
+
 def inert(text: str) -> str:
     """The text as it reads, with nothing that a chat would take for a mention, a tag or a link."""
     text = _MENTION.sub("\N{FULLWIDTH COMMERCIAL AT}", printable_lines(text).translate(_LOOK_ALIKES))

@@ -1,35 +1,35 @@
 """Sending each alert once to each destination, with a record in the lake's log."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 
+import duckdb
 import msgspec
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from tasklake.delivery.alerts.channels import Channel, channels_of
+from tasklake.delivery.alerts.channels import Channel, channels_of, usable_channels
 from tasklake.delivery.alerts.dispatch import Message, dispatch
-from tasklake.errors import TasklakeError
+from tasklake.delivery.alerts.faults import BUSY_LAKE, EXPORT, PRICES, SETTINGS, Faults
+from tasklake.errors import TasklakeError, Undelivered, UsageError
 from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import Row
-from tasklake.lake.commit.upgrade import open_upgraded
+from tasklake.lake.commit.upgrade import open_in_turn
 from tasklake.lake.commit.writer import Writer
 from tasklake.lake.manifest import NoLake
 from tasklake.reports.limits import budgets_of, limits_of
-from tasklake.reports.notes.alerts import PUBLIC_COLUMNS, Alert, Messages
+from tasklake.reports.notes.alerts import PUBLIC_COLUMNS, Alert, Messages, about_fault
 from tasklake.reports.options import options_of
 from tasklake.reports.reader import Reader, open_reader
 from tasklake.settings import Settings
-from tasklake.storage.base import Storage
 from tasklake.storage.locks import LakeBusy
 from tasklake.storage.places import open_storage
 from tasklake.text import counted, printable, some_of
 
 # The destination that stands for a flow's events, so that those use up no URL's alert.
 FLOW = "flow"
-LOCK_WAIT_SECONDS = 30
+RULES_WITH_PRICES = ("budget", "budget_forecast", "runaway", "spike", "unpriced")
 # Free text stays out of the log, where an erasure would not reach it. It is looked up when the alert is sent.
 LOOKED_UP = ("title", "top_title", "label", "agent", "project")
 
@@ -40,6 +40,12 @@ class Delivery:
     alerts: list[Row] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     message_count: int = 0
+    # Why the alerts could not even be worked out.
+    failure: str | None = None
+
+    @property
+    def all_errors(self) -> list[TasklakeError]:
+        return [*map(Undelivered, self.errors), *([TasklakeError(self.failure)] if self.failure else [])]
 
 
 def check_alert_settings(settings: Settings) -> None:
@@ -49,16 +55,54 @@ def check_alert_settings(settings: Settings) -> None:
     channels_of(settings)
 
 
-def send_new_alerts(settings: Settings, *, is_demo: bool = False, is_flow: bool = True) -> Delivery:
+def send_new_alerts(
+    settings: Settings, faults: Faults | None = None, *, is_demo: bool = False, is_flow: bool = True
+) -> Delivery:
     """What follows each export. A failure is returned, not raised. The demo reaches none of the user's URLs."""
+    faults = faults or {}
+    held = {subject: error for subject, error in faults.items() if error}
+    if BUSY_LAKE in held:
+        return send_directly(settings, held)
     try:
         channels = [] if is_demo else channels_of(settings)
         with open_reader(open_storage(settings.lake), options_of(settings)) as reader:
+            supply_faults(reader, faults)
             return deliver(reader, channels, is_flow=is_flow)
     except NoLake:
-        return Delivery()
-    except (TasklakeError, OSError) as error:
-        return Delivery(errors=[f"Alerts could not be sent. {error}"])
+        return send_directly(settings, held)
+    except (TasklakeError, OSError, duckdb.Error) as error:
+        text = f"Alerts could not be sent. {error}"
+        if isinstance(error, LakeBusy) and not held:
+            return Delivery(errors=[text])  # The writer that has the lock is most likely an export, and sends them.
+        delivery = send_directly(settings, held or {EXPORT: text})
+        delivery.failure = None if SETTINGS in held or EXPORT in held else text
+        return delivery
+
+
+def supply_faults(reader: Reader, faults: Faults) -> None:
+    """While the price file can't be read, no rule that needs a price is applied, and no message has an amount."""
+    reader.runner.supply("export_faults", [{"subject": subject, "error": error} for subject, error in faults.items()])
+    if faults.get(PRICES):
+        limits = limits_of(reader.options.settings)
+        reader.runner.supply("price_list", [])
+        reader.runner.supply("alert_limits", [limits | {"rules_off": [*limits["rules_off"], *RULES_WITH_PRICES]}])
+
+
+def send_directly(settings: Settings, faults: Mapping[str, str]) -> Delivery:
+    """For when the lake or the settings can't be used. Nothing records these, so each such export sends them."""
+    with suppress(UsageError):
+        if "export_failed" in limits_of(settings)["rules_off"]:
+            return Delivery()
+    channels = usable_channels(settings) if faults else []
+    messages = [
+        Message(channel, f"tasklake export_failed: {subject}", about_fault(subject, error))
+        for subject, error in faults.items()
+        for channel in channels
+    ]
+    dispatch(messages)
+    missed = dict.fromkeys(message.channel.name for message in messages if not message.is_sent)
+    errors = [f"The alert about this failure could not be delivered to {name}." for name in missed]
+    return Delivery(errors=errors, message_count=sum(message.is_sent for message in messages))
 
 
 def deliver(reader: Reader, channels: Sequence[Channel], *, is_flow: bool = False) -> Delivery:
@@ -69,14 +113,16 @@ def deliver(reader: Reader, channels: Sequence[Channel], *, is_flow: bool = Fals
         rows = reader.records("unsent_alerts", destinations=[*by_id, *[FLOW] * is_flow])
         return [row for row in rows if row["destination"] == FLOW or by_id[row["destination"]].wants(row)]
 
-    if not (rows := unsent()):
+    rows, mended = unsent(), reader.records("mended_faults")
+    if not rows and not mended:
         return Delivery()
-    with _writer_in_turn(reader.database.storage) as writer:
+    with open_in_turn(reader.database.storage, is_demo=None) as writer:
         if writer.manifest.log_files("log_alerts") != reader.manifest.log_files("log_alerts"):
             # Another sender has come first.
             reader.manifest = writer.manifest
             reader.runner.forget("log_alerts")
             rows = unsent()
+        _record(writer, [(row, True) for row in mended])
         return _send_and_record(writer, rows, by_id, Messages(reader.options))
 
 
@@ -154,15 +200,3 @@ def _record(writer: Writer, outcomes: list[tuple[Row, bool]]) -> None:
         with writer.draft() as draft:
             draft.append_rows("log_alerts", [row | {"run_number": draft.manifest.run_count} for row in rows])
             writer.commit_action(draft, "alerts")
-
-
-@contextmanager
-def _writer_in_turn(storage: Storage) -> Iterator[Writer]:
-    patiently = Retrying(
-        retry=retry_if_exception_type(LakeBusy),
-        stop=stop_after_delay(LOCK_WAIT_SECONDS),
-        wait=wait_fixed(0.5),
-        reraise=True,
-    )
-    with ExitStack() as stack:
-        yield patiently(lambda: stack.enter_context(open_upgraded(storage, is_demo=None)))

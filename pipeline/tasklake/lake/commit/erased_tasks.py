@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from tasklake.api.free_text import without_text
+from tasklake.api.names import ProjectIds
 from tasklake.api.tasks import Version
 from tasklake.graph.runner import Purpose, Runner
 from tasklake.lake.database import working_database
 from tasklake.lake.manifest import Manifest
+from tasklake.lake.projects import project_ids
 from tasklake.storage.base import Storage
 
 
@@ -18,9 +20,11 @@ class ErasedTasks:
 
     def __init__(self, storage: Storage, manifest: Manifest) -> None:
         self._digests = array("q")
+        self._ids = ProjectIds()
         if manifest.log_files("log_erasures"):
             with working_database(storage) as database:
                 runner = Runner(database.connection, lambda model: database.stored(manifest, model), Purpose.READING)
+                self._ids = project_ids(runner)
                 for (digests,) in runner.relation("erased_digests").iter_rows():
                     self._digests.extend(digests)
 
@@ -31,6 +35,6 @@ class ErasedTasks:
                 version.task, version.digest = bare
 
     def __contains__(self, task_key: str) -> bool:
-        digest = int(sha256(task_key.encode()).hexdigest()[:15], 16)  # As in new_erasures.sql.
+        digest = int(sha256(self._ids.name_by_id(task_key).encode()).hexdigest()[:15], 16)  # As in digest_of_key.
         place = bisect_left(self._digests, digest)
         return place < len(self._digests) and self._digests[place] == digest

@@ -11,6 +11,7 @@ from tasklake.graph.sql_text import literal
 from tasklake.lake.build.tables import build_again
 from tasklake.lake.commit.erasures import erase_tasks, finish_erasures, resume_erasures
 from tasklake.lake.commit.mending import mend_log
+from tasklake.lake.commit.renaming import name_projects_by_id
 from tasklake.lake.commit.writer import Writer, locked
 from tasklake.lake.damage import HOW_TO_RECOVER_LOG, damaged_files
 from tasklake.lake.database import Database, working_database
@@ -48,6 +49,7 @@ def rebuild(storage: Storage, *, skip_damaged: bool = False) -> Manifest:
         for loss, fault in losses.items():
             log.warning("%s, and was skipped. %s", fault, loss.consequence)
         _keep_erasures(writer, before, damaged)
+        name_projects_by_id(writer)
         return writer.manifest
 
 

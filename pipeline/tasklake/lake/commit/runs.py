@@ -35,8 +35,11 @@ class Run(msgspec.Struct, kw_only=True):
     event_count: int = 0
     reject_count: int = 0
     unread_count: int | None = None
-    # For the summary. It is not logged.
+    # The project's number or id, where the replies spelled it otherwise than `parent` does. It goes to log_projects.
+    alias: str | None = None
+    # These are not logged.
     remark: str | None = None
+    is_refused: bool = False
 
     def add(self, part: "Run") -> None:
         """Count in a later slice of events."""
@@ -64,6 +67,8 @@ def commit_run(
             writer.remove_strays()
             return
         build_changes(draft, runner.query("changed_tasks"))
+        if run.alias:
+            _append_project(draft, run.parent.split("/")[1], run.alias)
         if outlook:
             _append_slice(draft, draft.manifest.run_count, dict.fromkeys(SLICE_COUNTS, 0), outlook)
         _finish(writer, draft, run)
@@ -81,8 +86,8 @@ def commit_slice(writer: Writer, part: Run, supply_staged: Callable[[Runner], No
         writer.commit_action(draft, "events")
 
 
-def commit_failure(writer: Writer, run: Run) -> None:
-    """Record a failed run, so that `status` can show it. It changes no task and no position."""
+def commit_outcome(writer: Writer, run: Run) -> None:
+    """Record a failed run, or that a source is retired. It changes no task and no position."""
     with writer.draft() as draft:
         _finish(writer, draft, run)
 
@@ -113,6 +118,13 @@ def _append_records(draft: Draft, run: Run) -> bool:
     run.version_count, run.event_count = added["log_versions"], added["log_events"]
     run.reject_count = added["log_rejects"]
     return bool(run.version_count or added["log_sightings"])
+
+
+def _append_project(draft: Draft, *spellings: str) -> None:
+    number, id = sorted(spellings, key=str.isdecimal, reverse=True)
+    if number not in (row["project_number"] for row in draft.runner.records("logged_projects")):
+        row = {"run_number": draft.manifest.run_count, "project": id, "project_number": number}
+        draft.append_rows("log_projects", [row])
 
 
 def _append_slice(draft: Draft, export_run_number: int, counts: dict[str, int], outlook: Outlook) -> None:

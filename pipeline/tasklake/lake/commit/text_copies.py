@@ -14,6 +14,7 @@ from tasklake.lake.commit.text_removal import TEXT_TABLES
 from tasklake.lake.commit.writer import Writer
 from tasklake.lake.draft import Draft
 from tasklake.lake.parquet import pandas_metadata
+from tasklake.lake.projects import bind_projects
 from tasklake.storage.base import SCRATCH, Storage
 
 log = logging.getLogger(__name__)
@@ -22,12 +23,14 @@ TEXT_FOLDERS = ("log/versions/", *(f"store/{table}/" for table in TEXT_TABLES))
 DAMAGED_VERSIONS = "damaged/log/versions"
 # The columns of free text that a report may have, each with the column that says whose it is.
 REPORT_TEXT = {"title": "task_key", "root_title": "root_key"}
-IS_ERASED = "in (select task_key from unfinished_erasures)"
+# A copy may be from before the lake knew its project's id.
+IS_ERASED = "name_by_id({}) in (select task_key from unfinished_erasures)"
 
 
 def clear_copies(writer: Writer, draft: Draft) -> None:
     """Of the tasks in `unfinished_erasures`."""
     storage = writer.storage
+    bind_projects(draft.runner, draft.runner.records("logged_projects"))
     draft.runner.define("unfinished_erasures")
     _remove_superseded(writer, draft)
     _blank_staging(storage, writer)
@@ -57,7 +60,7 @@ def _remove_superseded(writer: Writer, draft: Draft) -> None:
 
 def _may_hold_text(draft: Draft, path: str) -> bool:
     try:
-        return bool(_parquet(draft, path).filter(f"task_key {IS_ERASED}").select("1").limit(1).fetchall())
+        return bool(_parquet(draft, path).filter(IS_ERASED.format("task_key")).select("1").limit(1).fetchall())
     except duckdb.Error:
         return True
 
@@ -88,14 +91,14 @@ def _blank_report(draft: Draft, path: str) -> None:
     try:
         rows = _parquet(draft, path)
         owners = {text: key for text, key in REPORT_TEXT.items() if {text, key} <= set(rows.columns)}
-        holds_text = " or ".join(f"({text} is not null and {key} {IS_ERASED})" for text, key in owners.items())
+        holds_text = " or ".join(f"({text} is not null and {IS_ERASED.format(key)})" for text, key in owners.items())
         if not owners or not rows.filter(holds_text).select("1").limit(1).fetchall():
             return
     except duckdb.Error:
         log.warning("Removing %s/%s, as it can't be read and may hold erased text.", storage.url, path)
         storage.remove([path])
         return
-    blanked = ", ".join(f"if({key} {IS_ERASED}, null, {text}) as {text}" for text, key in owners.items())
+    blanked = ", ".join(f"if({IS_ERASED.format(key)}, null, {text}) as {text}" for text, key in owners.items())
     metadata = pandas_metadata({name: str(kind) for name, kind in zip(rows.columns, rows.types, strict=True)})
     scratch = storage.scratch_folder() / "report.parquet"
     draft.database.connection.execute(

@@ -2,11 +2,9 @@
 
 import glob
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
-import duckdb
 import msgspec
 
 from tasklake.api.free_text import without_text
@@ -49,7 +47,7 @@ def _without_text(draft: Draft, file: DataFile) -> DataFile:
     storage, runner = draft.database.storage, draft.runner
     runner.supply("versions_in_file", draft.database.scan(GRAPH["log_versions"], [file]))
     scratch = storage.scratch_folder() / "bare-versions.jsonl"
-    with _in_order(runner.connection):
+    with draft.database.in_order():
         if not _write_bare_versions(streamed(runner.connection, runner.query("versions_to_erase")), scratch):
             return file
         # A new file would have a good checksum, whatever had happened to its rows.
@@ -79,14 +77,3 @@ def _read_bare_versions(scratch: Path) -> str:
         f"select facts.*, digest, task from read_json({literal(glob.escape(str(scratch)))}, columns = {columns}, "
         f"format = 'newline_delimited', hive_partitioning = false, maximum_object_size = {MAX_TASK_BYTES + 2**20})"
     )
-
-
-@contextmanager
-def _in_order(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
-    """One thread keeps neighbouring times together, which lets later readers skip most of the file."""
-    ((threads,),) = connection.execute("select current_setting('threads')").fetchall()
-    connection.execute("set threads = 1")
-    try:
-        yield
-    finally:
-        connection.execute(f"set threads = {threads}")

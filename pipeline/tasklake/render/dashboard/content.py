@@ -17,6 +17,7 @@ from tasklake.reports.notes.budgets import notes_on_budgets, shown_budgets
 from tasklake.reports.notes.note import UNKNOWN, Note
 from tasklake.reports.notes.subjects import subjects_of
 from tasklake.reports.reader import Reader
+from tasklake.reports.supplies import with_both_spellings
 from tasklake.settings import Settings
 
 MOST_DIMENSIONS, MOST_GROUPS, MOST_ROWS, MOST_BUDGETS, MOST_CHANGED_TREES, MOST_PAST_WAITS = 8, 8, 15, 30, 5, 5
@@ -41,7 +42,8 @@ class Content:
         self.left_out: list[str] = []
         self._names = cache(self._read_names)
         self._runner.bind(is_for_screen=True, is_cut_at_dates=True)
-        self._runner.supply("budget_list", [each for each in budgets_of(settings) if self._is_own(each["label"])])
+        budgets = [each for each in budgets_of(settings) if self._is_own(each["label"])]
+        self._runner.supply("budget_list", with_both_spellings(budgets, self._runner))
         self._runner.supply("alert_limits", [limits_of(settings)])
         self._choose_dimensions()
         self._read_summary()

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import msgspec
 
+from tasklake.api.exclusion import how_to_exclude
 from tasklake.graph.runner import Row
-from tasklake.reports.notes.backlog import ADVICE, backlog
+from tasklake.reports.notes.backlog import backlog
+from tasklake.reports.notes.events import about_estimates
 from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, Total, share_of
 from tasklake.reports.options import Options, flag_of
 from tasklake.reports.reader import Reader
@@ -69,7 +71,7 @@ class Messages:
 
     def of(self, alert: Alert) -> str:
         sentences, command = self._cause(alert)
-        flags = [] if command == ["status"] else self._flags
+        flags = [] if command in (["status"], _DRY_RUN) else self._flags
         return " ".join([*filter(None, sentences), f"Run `{shlex.join(['tasklake', *command, *flags])}`."])
 
     def added_to(self, row: Row) -> Row:
@@ -95,9 +97,13 @@ class Messages:
             case "stale":
                 since = f" since {self._minute(alert.period)}" if alert.period else ""
                 cause = "Its last run failed." if alert.is_failing else "Check its schedule."
-                return [f"{alert.subject} has had no good export{since}, so {_UNWATCHED}.", cause], ["status"]
+                text = f"{alert.subject} has had no good export{since}, so {_UNWATCHED}."
+                return [text, cause, how_to_exclude([alert.subject])], ["status"]
+        if alert.failure_count is None:
+            return [about_fault(alert.subject, alert.error or "")], _DRY_RUN
         fault = "was refused" if alert.is_refused else f"has failed {alert.failure_count} times in a row"
-        return [f"The export of {alert.subject} {fault}, so {_UNWATCHED}.", alert.error or ""], ["status"]
+        text = f"The export of {alert.subject} {fault}, so {_UNWATCHED}."
+        return [text, alert.error or "", how_to_exclude([alert.subject])], ["status"]
 
     def _runaway(self, alert: Alert) -> tuple[list[str], list[str]]:
         assert alert.dearest_until and alert.top_key
@@ -117,6 +123,12 @@ class Messages:
 
 
 _UNWATCHED = "its newer spend is unknown and raises no alert"
+_DRY_RUN = ["export", "--dry-run"]
+
+
+def about_fault(subject: str, error: str) -> str:
+    """For a failure that is not a source's."""
+    return f"Something is wrong with {subject}, so figures and alerts may be missing. {' '.join(error.split())}"
 
 
 def notes_on_alerts(reader: Reader) -> Iterator[Note]:
@@ -128,8 +140,8 @@ def notes_on_alerts(reader: Reader) -> Iterator[Note]:
     if reader.manifest.is_demo:
         yield Total("These tasks are simulated.")
     if estimated := row["estimated_usd"]:
-        text = f"{dollars(estimated)} of the recent cost is estimated, and so is its time."
-        yield Note(text, share_of(estimated, row["cost_usd"]), ADVICE)
+        text = f"{dollars(estimated)} of the recent cost is estimated, without cached input, and so is its time."
+        yield Note(text, share_of(estimated, row["cost_usd"]), about_estimates(reader))
     if row["backlog_usd"]:
         yield Note(f"{dollars(row['backlog_usd'])} of backlog counts toward budgets, but is no spike or runaway.")
     if row["rules_off"]:
@@ -193,9 +205,9 @@ def _unpriced(alert: Alert) -> tuple[list[str], list[str]]:
 def _doubts(alert: Alert) -> Iterator[str]:
     """Nearly every metered task has a few estimated tokens, which are not worth a sentence."""
     if alert.estimated_usd and alert.estimated_usd == alert.amount_usd:
-        yield "This is estimated cost."
+        yield "This is estimated cost, which leaves out cached input."
     elif alert.estimated_usd and share_of(alert.estimated_usd, alert.amount_usd) >= LEAST_WARNED_SHARE:
-        yield f"The total includes {dollars(alert.estimated_usd)} of estimated cost."
+        yield f"The total includes {dollars(alert.estimated_usd)} of estimated cost, which leaves out cached input."
     if alert.unpriced_tokens:
         yield f"{alert.unpriced_tokens:,} unpriced tokens come on top."
     if alert.backlog_usd and share_of(alert.backlog_usd, alert.amount_usd) >= LEAST_WARNED_SHARE:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from tasklake.graph.runner import Row, records_of
 from tasklake.reports.notes.about import About
 from tasklake.reports.notes.backlog import backlog, later_backlog
-from tasklake.reports.notes.note import UNKNOWN, Note, Total, share_of
+from tasklake.reports.notes.events import about_estimates
+from tasklake.reports.notes.freshness import NO_TASK
+from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, Total, share_of
+from tasklake.reports.notes.sources import about_lost
 from tasklake.reports.reader import Reader
 from tasklake.text import counted, dollars, some_of
 
@@ -25,10 +28,17 @@ def notes_on_budgets(reader: Reader) -> Iterator[Note]:
     rows, options = shown_budgets(reader), reader.options
     if sources := [source for row in rows for source in row["unread_sources"] or ()]:
         text = f"A budget may have more spend in {some_of(sources)}, whose export is failing."
-        yield Note(text, UNKNOWN, "See `tasklake status`.")
+        yield Note(text, UNKNOWN, about_lost(sources))
+    if any(row["is_unseen"] for row in rows):
+        yield Note(NO_TASK, UNKNOWN, "See `tasklake export --dry-run`.")
+    if waiting := [row for row in rows if row["unread_share"] > LEAST_WARNED_SHARE]:
+        names = some_of(f'"{row["name"]}"' for row in waiting)
+        yield Note(
+            f"The spend of {names} can still rise, as events wait to be read.", UNKNOWN, "See `tasklake status`."
+        )
     if estimated := [row for row in rows if row["estimated_usd"] and row["estimated_usd"] == row["spent_usd"]]:
         names = some_of(f'"{row["name"]}"' for row in estimated)
-        yield Note(f"The spend of {names} is all estimated.", 1, "`tasklake export --events` reads exact usage.")
+        yield Note(f"The spend of {names} is all estimated, and leaves out cached input.", 1, about_estimates(reader))
     for row in rows:
         yield from _on_budget(row)
     if options.is_filtered:
@@ -53,6 +63,9 @@ def _on_budget(row: Row) -> Iterator[Note]:
     if row["later_usd"] or row["has_later_unpriced"]:
         amount = dollars(row["later_usd"]) if row["later_usd"] else "unpriced spend"
         yield later_backlog(f"{amount} of {name} after {month}", share_of(row["later_usd"] or None, spent))
+    elif row["lacks_project"]:
+        text = f"The budget {name} is for the project {row['project']}, which the lake does not export."
+        yield Note(text, UNKNOWN, "Check its spelling, `parents` and `exclude`.")
     elif row["cost_basis"] is None and row["is_whole"]:
         text = f"The budget {name} covers no spend in {month}."
         yield Note(text, UNKNOWN, "If it should, check its label, agent and project.")

@@ -77,7 +77,7 @@ def described(total: Row) -> str:
     """A row of `closes` or `statement_totals`, in words."""
     parts = [_cost_of(total)]
     if (total["estimated_usd"] or 0) > 0:
-        parts.append(f"{dollars(total['estimated_usd'])} estimated")
+        parts.append(f"{dollars(total['estimated_usd'])} estimated without cached input")
     if total["unpriced_tokens"] > 0:
         parts.append(f"{total['unpriced_tokens']:,} tokens unpriced")
     return ", ".join(parts)

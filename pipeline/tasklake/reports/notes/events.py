@@ -7,18 +7,24 @@ from tasklake.graph.runner import Row, records_of
 from tasklake.reports.notes.about import About
 from tasklake.reports.notes.note import UNKNOWN, Note
 from tasklake.reports.reader import Reader
-from tasklake.text import counted
+from tasklake.text import about_how_long, counted
 
 
 def on_events(about: About) -> Iterator[Note]:
     return _gaps(_progress(about.reader), is_of_tools="tool_calls" in about.report.reach)
 
 
+def about_estimates(reader: Reader) -> str:
+    """The advice for estimated cost. Where events are being read, asking for them would change nothing."""
+    is_off = _progress(reader)["unread_task_count"] is None
+    return "`tasklake export --events` reads the calls." if is_off else "See `tasklake status`."
+
+
 def event_sentences(reader: Reader) -> list[str]:
     """For `tasklake status`, which also says when all is well."""
     row = _progress(reader)
     if row["unread_task_count"] is None:
-        state = "No events have been read: `tasklake export --events` reads them."
+        state = "The last export read no events: `tasklake export --events` reads them."
     else:
         state = "" if row["unread_task_count"] + row["reread_task_count"] else "No task has events waiting to be read."
     lines = [f"{_metered(row)} {state}".strip(), *map(str, _gaps(row, is_of_tools=False))]
@@ -39,6 +45,8 @@ def _gaps(row: Row, is_of_tools: bool) -> Iterator[Note]:
         yield Note(text, UNKNOWN if is_of_tools else 0)
     if row["unread_task_count"] or row["reread_task_count"]:
         yield Note("Later exports read the rest.", 0, _forecast(row))
+    if count := row["refused_task_count"]:
+        yield Note(f"The account may not read the events of {counted(count, 'task')}, whose cost stays estimated.")
     if count := row["lost_task_count"]:
         yield Note(
             f"The events of {counted(count, 'task')} are gone since an earlier release read them. Their model calls "
@@ -55,8 +63,7 @@ def _metered(row: Row) -> str:
 
 def _forecast(row: Row) -> str:
     seconds, limit, exports = row["seconds_left"], row["request_limit"], row["exports_left"]
-    length = f"about {math.ceil(seconds / 60)} minutes" if seconds < 5400 else f"about {seconds / 3600:,.1f} hours"
-    words = f"With `tasklake export --events`, the rest takes {'under a minute' if seconds < 60 else length}"
+    words = f"With `tasklake export --events`, the rest takes {about_how_long(seconds)}"
     if limit is None:
         return f"{words}."
     if exports is None:

@@ -1,11 +1,14 @@
-"""What the lake may lack or hold twice, and filters that no task meets."""
+"""What the lake may lack, and filters that no task meets."""
 
 from collections.abc import Iterator
 from datetime import timedelta
 
 from tasklake.reports.notes.about import About
 from tasklake.reports.notes.note import UNKNOWN, Note
+from tasklake.reports.notes.sources import about_lost
 from tasklake.text import counted
+
+NO_TASK = "The last export found no task at all, which may mean that its account is not allowed to see any."
 
 
 def on_filters(about: About) -> Iterator[Note]:
@@ -23,10 +26,8 @@ def on_exports(about: About) -> Iterator[Note]:
     last = row["watched_until"]
     if last and since and since > last:
         yield Note("The dates lie after the last export, so nothing is known of them yet.", UNKNOWN)
-    if row["project_count"] > 1 and about.reader.runner.count("one_spelling_of_each_project"):
-        yield Note(
-            "Some tasks count twice, under both a project's id and its number.", UNKNOWN, "See `tasklake check`."
-        )
+    if row["sees_no_task"]:
+        yield Note(NO_TASK, UNKNOWN, "See `tasklake export --dry-run`.")
     if count := row["reject_count"]:
         text = f"{counted(count, 'record')} could not be read, and may be missing here."
         yield Note(text, UNKNOWN, "See the table `rejects`.")
@@ -36,4 +37,6 @@ def on_stalest_source(about: About) -> Iterator[Note]:
     last, stalest, until = about.freshness["watched_until"], about.freshness["stalest_until"], about.options.until
     if stalest and last - stalest > timedelta(days=1) and (until is None or until > stalest):
         text = f"One source or filter was last exported at {stalest:%Y-%m-%d %H:%M %Z}."
-        yield Note(text, UNKNOWN, "See `tasklake status`.")
+        # As advice, the name of another team's project stays out of a file.
+        scope = about.freshness["stalest_scope"]
+        yield Note(text, UNKNOWN, f"It is {scope}. {about_lost([scope])}")

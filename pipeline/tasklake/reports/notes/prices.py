@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tasklake.graph.runner import Row
 from tasklake.reports.notes.about import About
+from tasklake.reports.notes.events import about_estimates
 from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, percent_of, share_of
 from tasklake.text import counted, some_of
 
@@ -49,9 +50,9 @@ def _on_estimates(about: About) -> Iterator[Note]:
     if not (estimated := about.total["estimated_usd"]):
         return
     share, output = min(share_of(estimated, about.total["cost_usd"]), 1), about.options.output_share
-    text = f"Estimated: {percent_of(share)} of the cost, which no model call covers."
-    yield Note(text, share, "`tasklake export --events` reads the calls.")
-    text = f"An estimate prices tokens as {_percent(output)} output and the rest uncached input, with no grounding."
+    text = f"Estimated: {percent_of(share)} of the cost. An estimate leaves out cached input, so it can be far too low."
+    yield Note(text, share, about_estimates(about.reader))
+    text = f"Tokens that no model call covers are estimated as {_percent(output)} output and the rest uncached input."
     yield Note(text, 0, f"That is --output-share {output}.")
 
 

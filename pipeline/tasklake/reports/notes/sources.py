@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tasklake.api.exclusion import how_to_exclude
 from tasklake.api.names import ANY
 from tasklake.graph.runner import Row
 from tasklake.reports.notes.about import About
@@ -22,16 +23,29 @@ def search_gaps(reader: Reader) -> list[Row]:
 def gap_notes(gaps: list[Row]) -> Iterator[Note]:
     advice = "See `tasklake status`."
     for outcome, happened in (("refused", "refused the account"), ("failed", "could not be searched")):
-        if names := [place_of(gap) for gap in gaps if gap["outcome"] == outcome and gap["project"] != ANY]:
-            text = f"{counted(len(names), 'project')} {happened}, so spend there is unknown: {some_of(names)}."
-            yield Note(text, UNKNOWN, advice)
+        if named := [gap for gap in gaps if gap["outcome"] == outcome and gap["project"] != ANY]:
+            names = some_of(map(place_of, named))
+            text = f"{counted(len(named), 'project')} {happened}, so spend there is unknown: {names}."
+            yield Note(text, UNKNOWN, about_lost([source for gap in named for source in sources_of(gap)]))
     if any(gap["project"] == ANY for gap in gaps):
         yield Note("The search for projects failed, so a new project's spend is unknown.", UNKNOWN, advice)
+
+
+def about_lost(sources: list[str]) -> str:
+    return f"See `tasklake status`. {how_to_exclude(sources)}".rstrip()
+
+
+def sources_of(gap: Row) -> list[str]:
+    locations = gap["locations"] if _is_narrow(gap) else [ANY]
+    return [f"projects/{gap['project']}/locations/{location}" for location in locations]
+
+
+def _is_narrow(gap: Row) -> bool:
+    return len(gap["locations"]) <= 2 and ANY not in gap["locations"]
 
 
 def place_of(gap: Row) -> str:
     """The project, with its locations where there are only one or two."""
     if gap["project"] == ANY:
         return "the list of projects"
-    is_narrow = len(gap["locations"]) <= 2 and ANY not in gap["locations"]
-    return f"{gap['project']} (in {' and '.join(gap['locations'])})" if is_narrow else str(gap["project"])
+    return f"{gap['project']} (in {' and '.join(gap['locations'])})" if _is_narrow(gap) else str(gap["project"])

@@ -1,0 +1,84 @@
+"""Naming each project by its id in the whole log, once that is known, so that each task has one key."""
+
+import logging
+
+from tasklake.errors import TasklakeError
+from tasklake.graph.models import GRAPH, Model
+from tasklake.lake.build.tables import build_again
+from tasklake.lake.commit.erasures import finish_erasures, is_unfinished
+from tasklake.lake.commit.writer import Writer
+from tasklake.lake.damage import HOW_TO_RECOVER_LOG, damaged_files
+from tasklake.lake.draft import Draft, run_range
+from tasklake.lake.manifest import DataFile, log_folder
+from tasklake.lake.projects import bind_projects
+from tasklake.text import some_of
+
+log = logging.getLogger(__name__)
+
+NAMES = ("task_key", "root_key", "consumer_key", "agent_key", "scope", "parent", "wildcard", "facts")
+# What each column that depends on a project's spelling becomes.
+RENAMED = {name: f"name_by_id({name})" for name in NAMES} | {
+    "project": "project_by_id(project)",
+    "key_digest": "digest_of_key(name_by_id(task_key))",
+    "subject_hash": "coalesce((select new_hash from renamed_subjects where old_hash = subject_hash), subject_hash)",
+}
+
+
+def name_projects_by_id(writer: Writer) -> None:
+    """In one commit, which makes every table again. It does nothing unless the lake names such a project by number."""
+    if not writer.manifest.run_count:
+        return
+    with writer.draft() as draft:
+        if not (pairs := draft.runner.records("numbered_projects")):
+            return
+        names = some_of(map("{project} for {project_number}".format_map, pairs))
+        log.info("Naming projects by their ids in the whole lake: %s.", names)
+        bind_projects(draft.runner, pairs)
+        _rename_in_log(draft)
+        draft.append_rows("log_projects", [pair | {"run_number": draft.manifest.run_count} for pair in pairs])
+        build_again(draft, GRAPH.of_kind("table"), logs_spend=True)
+        writer.commit_action(draft, "rename")
+    # If the manifest were lost, nothing would tell the log's old files from the new.
+    writer.manifest.superseded = [old for old in writer.manifest.superseded if not old.path.startswith("log/")]
+    writer.remove_strays()
+    if is_unfinished(writer.manifest):
+        finish_erasures(writer, after_run=0)
+
+
+def _rename_in_log(draft: Draft) -> None:
+    runner = draft.runner
+    for name in ("digest_of_key", "renamed_subjects"):
+        runner.define(name)
+    has_twins = runner.count("twin_tasks") > 0
+    renamed = {}
+    for name, model in GRAPH.of_kind("log").items():
+        if RENAMED.keys() & model.types.keys() and name != "log_projects":
+            merged = f"merged_{log_folder(name)}"
+            twins = runner.define(merged) if has_twins and merged in GRAPH else None
+            files = (_renamed(draft, model, file, twins) for file in draft.manifest.log_files(name))
+            renamed[log_folder(name)] = list(filter(None, files))
+    draft.manifest.log |= {folder: files for folder, files in renamed.items() if folder in draft.manifest.log}
+    if has_twins:  # A task that was erased under one key may have text under the other.
+        draft.manifest.log.pop(log_folder("log_finished_erasures"), None)
+    runner.forget_all()
+
+
+def _renamed(draft: Draft, model: Model, file: DataFile, merged_twins: str | None) -> DataFile | None:
+    """The file itself, if none of its rows changes."""
+    storage, connection = draft.database.storage, draft.database.connection
+    rows, (first, last) = f"({draft.database.scan(model, [file])})", run_range(file.path)
+    changes = {name: change for name, change in RENAMED.items() if name in model.types}
+    tests = [f"{change} <> {name}" for name, change in changes.items()]
+    query = f"select * replace ({', '.join(f'{change} as {name}' for name, change in changes.items())}) from {rows}"
+    if merged_twins:
+        tests += [is_twin := "task_key in (select task_key from twin_tasks)"]
+        query += (
+            f" where not {is_twin} union all by name from {merged_twins} where run_number between {first} and {last}"
+        )
+    if not connection.execute(f"select 1 from {rows} where {' or '.join(tests)} limit 1").fetchall():
+        return file
+    # A new file would have a good checksum, whatever had happened to its rows.
+    for path, fault in damaged_files(storage, [file]):
+        raise TasklakeError(f"{storage.url}/{path} is {fault}. {HOW_TO_RECOVER_LOG}")
+    with draft.database.in_order():
+        return draft.write_log_file(model.name, query, first, last)
