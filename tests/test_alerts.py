@@ -93,7 +93,7 @@ def test_a_budget_whose_spend_is_all_estimated_says_so(cli, lake):
     configure()
     result = cli("report", "monthly-budgets", "--format", "json")
     assert [(row["name"], row["spent_usd"], row["share"]) for row in result.json] == [("Search", 95, 0.95)]
-    assert 'The spend of "Search" is all estimated.' in result.err
+    assert 'The spend of "Search" is all estimated, and leaves out cached input.' in result.err
 
 
 def test_a_command_repeats_each_pricing_flag_that_the_settings_lack():
@@ -124,8 +124,9 @@ def test_a_message_says_how_well_its_amount_is_known():
     )
     assert Messages(parse_options()).of(alert) == (
         'The tree of top "Audit" spent $63.00 in the 24 hours to 2026-12-05 12:00 UTC, and $50.00 counts as a runaway. '
-        "The task loop spent most, $30.00. The total includes $3.00 of estimated cost. 1,010 unpriced tokens come on "
-        "top. The export before was at 2026-12-01 12:00 UTC, so it may be spread over a longer time. "
+        "The task loop spent most, $30.00. The total includes $3.00 of estimated cost, which leaves out cached "
+        "input. 1,010 unpriced tokens come on top. "
+        "The export before was at 2026-12-01 12:00 UTC, so it may be spread over a longer time. "
         "Run `tasklake show loop`."
     )
 

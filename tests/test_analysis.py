@@ -176,7 +176,7 @@ def test_every_way_in_gives_the_same_totals(cli, demo_lake):
     assert f"(UTC): {dollars(cost)} for {tokens:,} tokens" in cli("report", "cost", "--lake", demo_lake).err
     cli("dashboard", "--lake", demo_lake)
     page = Path("dashboard.html").read_text()
-    assert f'"total-cost">{dollars(cost)}+<' in page
+    assert re.search('id="total-cost"[^>]*>(.*?)<', page)[1] == f"{dollars(cost)}+"
     assert f'"total-tokens">{tokens:,}<' in page
 
 

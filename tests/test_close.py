@@ -207,7 +207,10 @@ def test_unpriced_spend_needs_a_flag_and_its_later_rate_is_an_adjustment(project
     assert "unpriced spend: house-model (1,100,000 tokens)" in refused.err
     assert data_of(project.lake) == before
 
-    assert "$2.13 estimated, 1,100,000 tokens unpriced" in cli("close", "2026-11", "--allow-unpriced").out
+    assert (
+        "$2.13 estimated without cached input, 1,100,000 tokens unpriced"
+        in cli("close", "2026-11", "--allow-unpriced").out
+    )
     Path("house.csv").write_text(HALF_PRICE.replace(PRO, "house-model"))
     frozen = statement("2026-11", "--prices", "house.csv").csv
     assert [(row["cost_usd"], row["unpriced_tokens"]) for row in frozen] == [("2.125", "0"), ("", "1100000")]

@@ -66,13 +66,14 @@ def test_finished_and_quiet_tasks_are_not_read_again_and_a_live_one_resumes(proj
     assert all("pageToken" in request.query for request in event_requests(project))
 
 
-def test_events_can_be_added_to_an_older_lake_and_their_cost_is_told_first(project, caplog):
+def test_events_can_be_added_to_an_older_lake_and_their_cost_is_told_first(project, caplog, monkeypatch):
     for task in project.create_many(7, "WORKING"):
         project.world.call_model(task, Usage(100))
         project.world.set_status(task, "COMPLETED")
     project.world.advance(hours=1)
     project.export()
     with caplog.at_level(logging.INFO, "tasklake"):
+        monkeypatch.setattr("tasklake.export.event_queue.BRIEF_SECONDS", 0)
         project.export(events=True, max_rpm=60_000)
     assert "7 tasks takes at least 7 requests, 1 minute" in caplog.text
     assert logged_calls(project) == true_calls(project.world)
@@ -83,7 +84,7 @@ def test_interrupted_reading_resumes(project):
         project.world.call_model(task, Usage(100))
         project.world.set_status(task, "COMPLETED")
     project.world.advance(hours=1)
-    project.emulator.intercept = lambda _: error_reply(403, "No") if len(event_requests(project)) > 45 else None
+    project.emulator.intercept = lambda _: error_reply(401, "No") if len(event_requests(project)) > 45 else None
     assert project.try_export(events=True).exit_status == 1
     project.emulator.intercept = lambda _: None
     project.export(events=True)

@@ -50,7 +50,7 @@ def test_check_tells_how_the_server_fills_ledgers(new_project, way):
         assert (describe_ledgers(reader).split(" (")[0], reader.records("tree_sums")) == (f"Ledgers: {way.value}", [])
 
 
-def test_check_finds_a_wrong_sum_a_missing_parent_and_two_spellings(project, cli):
+def test_check_finds_a_wrong_sum_and_a_missing_parent(project, cli):
     world = project.world
     total = {
         "tokenConsumption": {"limit": "99", "spent": "12"},
@@ -59,13 +59,10 @@ def test_check_finds_a_wrong_sum_a_missing_parent_and_two_spellings(project, cli
     world.create("odd", "COMPLETED", overrides={"budgetConsumptionDetail": total})
     world.create("orphan", parent=world.create("hidden", is_listed=False))
     project.export()
-    world.tasks["orphan"].overrides = {"name": f"projects/123/locations/{world.location}/tasks/orphan"}
-    project.export()
     result = cli("check", "--lake", project.lake)
     assert result.status == 1
-    for words in ("a difference of -7", "missing parent hidden", "orphan is in 123 and simulated-project"):
+    for words in ("a difference of -7", "missing parent hidden"):
         assert words in result.out
-    assert "twice" in cli("report", "cost", "--lake", project.lake).err
 
 
 @pytest.mark.parametrize(

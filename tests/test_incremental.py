@@ -185,7 +185,8 @@ def test_export_rewrites_only_the_files_that_it_affects(project, monkeypatch):
     project.export()
     after = read_manifest(open_storage(project.lake)).tables
     rewritten = [table for table in after for part, file in after[table].items() if before[table][part] != file]
-    assert (len(after["tasks"]), sorted(rewritten)) == (3, ["event_progress", "export_runs", "observations", "tasks"])
+    assert len(after["tasks"]) == 3
+    assert sorted(rewritten) == ["event_progress", "export_runs", "observations", "tasks", "unread_tasks"]
 
 
 def test_many_exports_leave_a_bounded_number_of_files_and_every_row(project, monkeypatch):

@@ -94,7 +94,7 @@ def test_documented_steps_bring_back_every_task_and_dollar(original, lake, cli, 
 
 
 def test_loss_of_each_rare_kind_is_named_with_what_follows(new_project, cli, monkeypatch):
-    project = new_project(ledgers=Ledgers.ROOTS_ONLY, keeps_deleted_lines=False)
+    project = new_project(ledgers=Ledgers.ROOTS_ONLY, keeps_deleted_lines=False, spells_project_by_number=True)
     world = project.world
     root = world.create("root", "WORKING", model="gemini-2.5-pro")
     gone = world.create("gone", "WORKING", parent=root, model="gemini-2.5-pro")

@@ -71,7 +71,7 @@ def test_lake_of_the_last_release_that_has_numbers_takes_either_spelling_and_is_
 ):
     with monkeypatch.context() as patch:  # As it did, keep each key as the reply has it.
         patch.setattr("tasklake.api.client.are_id_and_number", lambda *spellings: False)
-        patch.setattr("tasklake.export.steps.name_projects_by_id", lambda writer: None)
+        patch.setattr("tasklake.export.steps.name_projects_by_id", lambda writer: [])
         project.export(events=True)
     write_rules(project)
     assert project.by_id("tasks", "project") == {"a": project.number}

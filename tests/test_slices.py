@@ -76,6 +76,7 @@ def test_running_task_comes_before_the_backlog_and_a_long_stream_goes_on_from_it
     for _ in range(25):
         world.call_model(long, Usage(1000))
     world.set_status(long, "COMPLETED")
+    project.export()
     for hour in range(1, 20):
         world.advance(hours=1)
         world.call_model(live, Usage(1))
@@ -125,6 +126,7 @@ def test_killed_backfill_keeps_its_listing_and_slices(project):
 
 def test_failure_in_a_slice_keeps_what_was_read_and_the_times_of_the_listing(project, cli, monkeypatch):
     monkeypatch.setattr("tasklake.export.event_queue.BRIEF_SECONDS", 0)
+    monkeypatch.setattr("tasklake.export.events.FAILURES_TO_GIVE_UP", 1)
     for id, count in {"good": 7, "bad": 3}.items():
         finished(project.world, id, count)
     listed_at = project.world.now.replace(microsecond=0)
@@ -132,7 +134,7 @@ def test_failure_in_a_slice_keeps_what_was_read_and_the_times_of_the_listing(pro
     def intercept(request):
         if request.path.endswith(":listEvents"):
             project.world.advance(days=1)
-        return error_reply(403, "No") if "bad" in request.path else None
+        return error_reply(503, "Down") if "bad" in request.path else None
 
     project.emulator.intercept = intercept
     outcome = project.try_export(events=True)

@@ -92,7 +92,7 @@ def test_upgrade_takes_a_new_table_column_and_rule_in_one_commit_wherever_it_is_
     if not is_first_release:
         before, after = (read_manifest(open_storage(each)).tables for each in (lake, first["lake"]))
         stale = set(first["killed"]["stale"])
-        assert {table for table in after if after[table] != before.get(table)} == stale
+        assert {table for table in after if after[table] != before.get(table)} == stale | {"unread_tasks"}
         assert (stale >= {"version_counts", "verifiers", "spend_sums"}, stale & {"tasks", "goals"}) == (True, set())
         assert run(*TASKLAKE, "check", "--lake", first["lake"], env=release).status == 0
 

@@ -127,10 +127,10 @@ def test_unread_events_and_a_month_before_with_no_price_are_in_plain_view(new_pr
     for team, model in (("labs", "house-model"), *[("search", PRO)] * 4):
         spend(world, world.create(team + str(len(world.tasks)), "WORKING", model=model, labels={"team": team}))
     world.now = at(11, 20)
-    project.export(events=True, event_requests=2)
+    project.export(events=True)
     world.now = at(12, 2)
     spend(world, world.tasks["labs0"])
-    project.export(events=True, event_requests=1)
+    project.export(events=True, event_requests=0)
     assert re.search("events of .* still", cli("close", "2026-11", "--allow-unpriced", *lake).err)
     assert "were still unread at the close" in words(workbook("2026-11", *lake)["Summary"])
 

@@ -43,7 +43,7 @@ def stoppable() -> Iterator[None]:
 def fetch_project(job: Job, fetch: Fetch) -> State[Any]:
     results = fetch(job)
     requests = counted(sum(each.run.request_count for each in results), "request")
-    errors = (each.run.error or (each.reading and each.reading.error) for each in results)
+    errors = (each.run.error or (each.reading and each.reading.fault) for each in results)
     return _state(results, errors, f"Fetched {_subject(job.scopes[0], bool(job.after))} in {requests}.")
 
 

@@ -23,11 +23,15 @@ class _Tally:
     """Of all the readings of one scope in this export."""
 
     run: Run
-    has_events: bool | None = None
-    task_count: int = 0
-    refusals: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-    error: str | None = None
+    total: Reading = field(default_factory=lambda: Reading(None))
+
+    def add(self, reading: Reading) -> None:
+        total = self.total
+        total.has_events = total.has_events if reading.has_events is None else reading.has_events
+        total.task_count += reading.task_count
+        total.refusals += reading.refusals
+        total.failures += reading.failures
+        total.error = reading.error
 
 
 class Backfill:
@@ -59,7 +63,7 @@ class Backfill:
         turns: dict[str, tuple[Scope, Turn]] = {}
         for scope, each in self._unfinished.items():
             if (limit := self.limit_of(scope)) != 0:
-                turn = Turn(limit, each.run, each.has_events, self._until)
+                turn = Turn(limit, each.run, each.total.has_events, self._until)
                 turns.setdefault(scope.parent.location_name, (scope, turn))
         return list(turns.values())
 
@@ -68,11 +72,7 @@ class Backfill:
         tally = self._tallies.setdefault(scope, _Tally(committed))
         if is_slice:
             tally.run.add(committed)
-        tally.has_events = tally.has_events if reading.has_events is None else reading.has_events
-        tally.task_count += reading.task_count
-        tally.refusals += reading.refusals
-        tally.failures += reading.failures
-        tally.error = reading.error
+        tally.add(reading)
         self._shares[scope] -= reading.request_count
         self._unfinished.pop(scope, None)
         if not reading.has_more or (is_slice and not reading.request_count):
@@ -87,27 +87,25 @@ class Backfill:
         self._shares[scope], self._spare = 0, self._spare + self._shares[scope]
 
     def errors(self) -> dict[Scope, str]:
-        """Why a scope's reading failed: it was given up, or no task of it could be read."""
-        stalled = {
-            scope: each.failures[0] for scope, each in self._tallies.items() if each.failures and not each.task_count
-        }
-        return stalled | {scope: each.error for scope, each in self._tallies.items() if each.error}
+        return {scope: fault for scope, each in self._tallies.items() if (fault := each.total.fault)}
 
     def warnings(self) -> list[str]:
         """Each thing once, for the whole export."""
         tallies, errors = self._tallies.values(), self.errors()
         warnings = []
-        if any(each.has_events is False for each in tallies):
+        if any(each.total.has_events is False for each in tallies):
             warnings.append(
                 "This server does not offer ListTaskEvents. The tasks are exported, but their cost is an estimate "
                 "that leaves out cached input. Add --no-events to stop asking."
             )
-        if refusals := [text for each in tallies for text in each.refusals]:
+        if refusals := [text for each in tallies for text in each.total.refusals]:
             warnings.append(
                 f"The account may not read the events of {counted(len(refusals), 'task')}, whose cost stays an "
                 f"estimate. {refusals[0]} If it has that, only the agent's owner may read them."
             )
-        if failures := [text for scope, each in self._tallies.items() if scope not in errors for text in each.failures]:
+        if failures := [
+            text for scope, each in self._tallies.items() if scope not in errors for text in each.total.failures
+        ]:
             warnings.append(
                 f"The events of {counted(len(failures), 'task')} are left for the next export. {failures[0]}"
             )
@@ -128,5 +126,5 @@ def _tell_progress(scope: Scope, tally: _Tally, reading: Reading, is_slice: bool
         log.info("%s: the tasks are committed, so reports work already. Their events follow, largest first.", scope)
         return
     left = reading.left_count or 0
-    tasks, length = counted(tally.task_count, "task"), about_how_long(left * (reading.seconds_per_task or 0))
+    tasks, length = counted(tally.total.task_count, "task"), about_how_long(left * (reading.seconds_per_task or 0))
     log.info("%s: the events of %s are committed, with %s to go (%s).", scope, tasks, f"{left:,}", length)

@@ -60,6 +60,11 @@ class Reading:
     # What ended the reading.
     error: str | None = None
 
+    @property
+    def fault(self) -> str | None:
+        """Why this turn failed, if it did: it was given up, or no task of it could be read."""
+        return self.error or (self.failures[0] if self.failures and not self.task_count else None)
+
 
 class EventQueue:
     def __init__(self, runner: Runner, client: Client, staging: Staging, progress: Progress, max_rpm: int) -> None:

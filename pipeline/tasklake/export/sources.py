@@ -70,23 +70,22 @@ class Sources:
             return
         with working_database(storage) as database:
             runner = Runner(database.connection, partial(database.stored, manifest), Purpose.READING)
-            self.learn_from(runner)
+            for row in runner.records("logged_projects"):
+                self.ids.learn(row["project"], row["project_number"])
+            for row in runner.records("known_scopes"):
+                self._in_lake[Scope(parse_parent(row["parent"]), row["filter"] or "")] = row["retired_as"]
             self._ever_had = [parse_parent(row["parent"]) for row in runner.records("known_sources")]
             for row in runner.records("latest_searches"):
                 searched = Searched([], row["searched_at"], row["recorded_at"])
                 searched = self._latest.setdefault(parse_parent(row["wildcard"]), searched)
                 searched.findings.append(msgspec.convert(row, Finding))
-        self._settle_findings()
+        self._settle()
 
-    def learn_from(self, runner: Runner) -> None:
-        """The lake's projects and scopes, which each commit may add to."""
-        for row in runner.records("logged_projects"):
-            self.ids.learn(row["project"], row["project_number"])
-        self._in_lake = {
-            self.by_id(Scope(parse_parent(row["parent"]), row["filter"] or "")): row["retired_as"]
-            for row in runner.records("known_scopes")
-        }
-        self._settle_findings()
+    def learn(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Ids and numbers that the listings have shown."""
+        for pair in pairs:
+            self.ids.learn(*pair)
+        self._settle()
 
     def by_id(self, scope: Scope) -> Scope:
         return replace(scope, parent=self.ids.by_id(scope.parent))
@@ -119,7 +118,7 @@ class Sources:
         self._is_deleted = (
             {each.project: True for each in places if each.project in earlier} | self._is_deleted | listed
         )
-        self._settle_findings()
+        self._settle()
 
     def retirement_of(self, scope: Scope) -> str | None:
         """Why nothing more is expected of it, if so."""
@@ -193,12 +192,13 @@ class Sources:
         self._latest[wildcard] = searched if is_whole else last._replace(findings=findings)
         self._searched[self.ids.by_id(wildcard)] = is_whole
         self._unlogged.add(wildcard)
-        self._settle_findings()
+        self._settle()
         self.look_for_deletions([each.place for each in search.findings if each.outcome == "refused"], is_demo)
         log.info("%s: %s.", wildcard, in_words(self._latest[self.ids.by_id(wildcard)].findings))
 
-    def _settle_findings(self) -> None:
-        """Bring earlier findings in line with what is known now: ids, deletions and `exclude`."""
+    def _settle(self) -> None:
+        """Bring what was known earlier in line with the ids, the deletions and `exclude`."""
+        self._in_lake = {self.by_id(scope): cause for scope, cause in self._in_lake.items()}
         for wildcard, searched in list(self._latest.items()):
             findings = list({each.place: each for each in map(self._settled, searched.findings)}.values())
             if findings != searched.findings or wildcard != self.ids.by_id(wildcard):

@@ -134,6 +134,6 @@ def _unread_events(close: Row) -> str | None:
     tasks = counted(close["unread_task_count"], "task")
     if close["closed_at"]:
         return (
-            f"The events of {tasks} were still unread at the close. They will change this month's cost, by adjustments."
+            f"The events of {tasks} were still unread at the close. They can change this month's cost, by adjustments."
         )
-    return f"The events of {tasks} are still unread, and will change this month's cost."
+    return f"The events of {tasks} are still unread, and can change this month's cost."

@@ -1,8 +1,20 @@
 -- One row: how far the reading of events has come in the whole lake.
-with older as (
-    select count(*) filter (where is_due and needs <> 'rest') as reread_count, count(*) filter (where not is_due) as lost_count
-    from (select *, coalesce(needs <> 'check', false) and len(scopes) > 0 as is_due from event_streams where $has_older)
-    where has_older_fields
+with streams as (
+    select task_key, arg_max(state, run_number) as state
+    from log_cursors
+    where $has_older
+    group by task_key
+    having max(coalesce(field_set, 1)) filter (where state in ('open', 'finished', 'partial')) < current_field_set()
+),
+
+older as (
+    select count(*) filter (where not is_lost) as reread_count, count(*) filter (where is_lost) as lost_count
+    from (
+        select is_deleted or state in ('unavailable', 'refused') as is_lost
+        from streams
+        inner join observations using (task_key)
+        anti join unread_tasks using (task_key)
+    )
 ),
 
 refused as (

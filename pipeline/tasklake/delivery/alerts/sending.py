@@ -60,7 +60,7 @@ def send_new_alerts(
 ) -> Delivery:
     """What follows each export. A failure is returned, not raised. The demo reaches none of the user's URLs."""
     faults = faults or {}
-    held = {subject: error for subject, error in faults.items() if error}
+    held = {subject: error for subject, error in faults.items() if error and not is_demo}
     if BUSY_LAKE in held:
         return send_directly(settings, held)
     try:
@@ -74,7 +74,7 @@ def send_new_alerts(
         text = f"Alerts could not be sent. {error}"
         if isinstance(error, LakeBusy) and not held:
             return Delivery(errors=[text])  # The writer that has the lock is most likely an export, and sends them.
-        delivery = send_directly(settings, held or {EXPORT: text})
+        delivery = Delivery() if is_demo else send_directly(settings, held or {EXPORT: text})
         delivery.failure = None if SETTINGS in held or EXPORT in held else text
         return delivery
 

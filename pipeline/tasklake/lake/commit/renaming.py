@@ -4,6 +4,7 @@ import logging
 
 from tasklake.errors import TasklakeError
 from tasklake.graph.models import GRAPH, Model
+from tasklake.graph.runner import Row
 from tasklake.lake.build.tables import build_again
 from tasklake.lake.commit.erasures import finish_erasures, is_unfinished
 from tasklake.lake.commit.writer import Writer
@@ -24,13 +25,15 @@ RENAMED = {name: f"name_by_id({name})" for name in NAMES} | {
 }
 
 
-def name_projects_by_id(writer: Writer) -> None:
-    """In one commit, which makes every table again. It does nothing unless the lake names such a project by number."""
+def name_projects_by_id(writer: Writer) -> list[Row]:
+    """In one commit, which makes every table again. Returns the rows of `project_numbers` that needed it, if any."""
     if not writer.manifest.run_count:
-        return
+        return []
     with writer.draft() as draft:
-        if not (pairs := draft.runner.records("numbered_projects")):
-            return
+        numbers = {row["project_number"] for row in draft.runner.records("numbers_in_use")}
+        known = draft.runner.records("project_numbers") if numbers else []
+        if not (pairs := [row for row in known if row["project_number"] in numbers]):
+            return []
         names = some_of(map("{project} for {project_number}".format_map, pairs))
         log.info("Naming projects by their ids in the whole lake: %s.", names)
         bind_projects(draft.runner, pairs)
@@ -43,6 +46,7 @@ def name_projects_by_id(writer: Writer) -> None:
     writer.remove_strays()
     if is_unfinished(writer.manifest):
         finish_erasures(writer, after_run=0)
+    return pairs
 
 
 def _rename_in_log(draft: Draft) -> None:
