@@ -17,7 +17,7 @@ def bucket(plan: Plan) -> Rows:
     with serving(task_count) as server, BucketStore() as store:
         tasklake = ["env", f"STORAGE_EMULATOR_HOST={store.url}", f"XDG_CACHE_HOME={cache}", *TASKLAKE]
         lake = ["--lake", f"gs://{BUCKET}/lake"]
-        export = [*tasklake, "export", server.parent, "--endpoint", server.url, "--max-rpm", 0, *lake]
+        export = [*tasklake, "export", server.parent, "--endpoint", server.url, "--max-rpm", 0, "--no-events", *lake]
         report = [*tasklake, "report", "cost", "--by", "label:team", *lake]
         measure(export)
         store.latency_seconds = LATENCY_SECONDS

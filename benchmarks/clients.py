@@ -17,7 +17,7 @@ PEERS = Path(__file__).parent / "peers"
 
 def command_of(client: str, server: Server, folder: Path) -> list[object]:
     if client.startswith("tasklake"):
-        flags = ["--endpoint", server.url, "--max-rpm", 0, *(["--events"] if client.endswith("events") else [])]
+        flags = ["--endpoint", server.url, "--max-rpm", 0, "--events" if client.endswith("events") else "--no-events"]
         return [*TASKLAKE, "export", server.parent, *flags, "--lake", folder]
     script = PEERS / {"dlt": "dlt_source.py", "google_events": "google_events.py"}.get(client, "google_client.py")
     mask = [f"nextPageToken,tasks({field_mask(Task)})"] if client == "google_masked" else []

@@ -20,7 +20,7 @@ def _export(server: Server, lake: Path, export_count: int) -> None:
     from tasklake.export.steps import export
     from tasklake.settings import Settings
 
-    settings = Settings(lake=str(lake), parents=(server.parent,), endpoint=server.url, max_rpm=0)
+    settings = Settings(lake=str(lake), parents=(server.parent,), endpoint=server.url, max_rpm=0, events=False)
     for _ in range(export_count):
         server.call("pass_an_hour", CHANGES_AN_HOUR)
         if errors := export(settings).errors:

@@ -15,7 +15,8 @@ def search(plan: Plan) -> Rows:
         server.call("set_latency", LATENCY_SECONDS)
         for number in range(plan.repeats):
             lake = plan.work / f"lake{number}"
-            found = measure([*TASKLAKE, "export", "projects/-/locations/-", "--endpoint", server.url, "--lake", lake])
+            flags = ["--endpoint", server.url, "--no-events", "--lake", lake]
+            found = measure([*TASKLAKE, "export", "projects/-/locations/-", *flags])
             request_count, received_bytes = server.call("take_traffic")
             if request_count <= project_count * location_count or not (lake / "log/versions").exists():
                 raise SystemExit("The search did not ask every location, or found no task.")

@@ -15,8 +15,10 @@ import time
 import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import click
+import httpx
 import nbclient
 import nbformat
 import pytest
@@ -32,7 +34,7 @@ from tasklake.export.simulated import EMULATED_PROJECT
 from tasklake.graph.models import GRAPH
 from tasklake.manual import pages
 from tasklake.reports.catalog import REPORTS, find_report
-from tasklake.settings import Settings, load_settings
+from tasklake.settings import SECRETS, Settings, load_settings, secret
 
 README, DOCS = REPOSITORY / "README.md", REPOSITORY / "docs"
 REFERENCE, SCHEDULING = DOCS / "reference", DOCS / "schedule-exports.md"
@@ -59,6 +61,9 @@ def after_make_demo(demo_lake, monkeypatch):
 
 def printed_by(line, cli):
     command = command_of(line)
+    if command.words[:2] == ["curl", "-X"]:
+        endpoint = load_settings().endpoint
+        return httpx.request(command.words[2], command.words[3].replace("http://127.0.0.1:8765", endpoint)).text
     assert command.words[0] == "tasklake", f"Put this in a text block: {line}"
     with pytest.MonkeyPatch.context() as patch:
         for name, value in command.variables.items():
@@ -98,7 +103,7 @@ def test_page_on_scheduling_works_on_the_emulator_and_its_webhook_gets_alerts(cl
     with live_emulator(EMULATED_PROJECT, 0, lambda: datetime.now(UTC)) as emulator:
         for block in (each for each in blocks if each.file):
             save(block, block.text.replace("8766", str(address[1])).replace("http://127.0.0.1:8765", emulator.url))
-        with subprocess.Popen([sys.executable, "webhook.py"], stdout=subprocess.PIPE, text=True) as webhook:
+        with subprocess.Popen([sys.executable, "webhook.py"], stdout=PIPE, stderr=STDOUT, text=True) as webhook:
             try:
                 while webhook.poll() is None and not is_listening(address):
                     time.sleep(0.05)
@@ -108,6 +113,7 @@ def test_page_on_scheduling_works_on_the_emulator_and_its_webhook_gets_alerts(cl
             received = webhook.communicate()[0]
     assert missing == []
     assert ("tasklake test" in received, received.count("tasklake export_failed")) == (True, 1)
+    assert received.count("GET /heartbeat") == 2
 
 
 def is_listening(address):
@@ -130,7 +136,7 @@ def test_examples_of_settings_are_valid():
     assert len(examples) >= 3
     for text in examples:
         Path("tasklake.toml").write_text(text, encoding="utf-8")
-        assert load_settings() != Settings(), text
+        assert load_settings() != Settings() or secret(Settings(), "heartbeat"), text
 
 
 def test_generated_pages_are_current():
@@ -140,7 +146,7 @@ def test_generated_pages_are_current():
 
 def test_settings_page_has_a_row_for_each_setting_with_its_default():
     rows = dict(re.findall(r"(?m)^\| `([a-z_]+)` \| (.*?) \|", prose_of(REFERENCE / "settings.md")))
-    assert rows.keys() == {*Settings.__struct_fields__, "notify"}
+    assert rows.keys() == {*Settings.__struct_fields__, *SECRETS}
     defaults = {
         name: value for name in Settings.__struct_fields__ if (value := getattr(Settings(), name)) not in (None, "", ())
     }

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from support.project import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md")), REPOSITORY / "data/samples/README.md"]
+PAGES = [
+    *(REPOSITORY / name for name in ("README.md", "CHANGELOG.md", "data/samples/README.md")),
+    *sorted((REPOSITORY / "docs").rglob("*.md")),
+]
 _FENCE = r"^```{}\n(.*?)^```\n"
 
 
