@@ -34,7 +34,8 @@ from tasklake.export.simulated import EMULATED_PROJECT
 from tasklake.graph.models import GRAPH
 from tasklake.manual import pages
 from tasklake.reports.catalog import REPORTS, find_report
-from tasklake.settings import SECRETS, Settings, load_settings, secret
+from tasklake.settings import Settings, load_settings, secret
+from tasklake.toml_file import SECRETS
 
 README, DOCS = REPOSITORY / "README.md", REPOSITORY / "docs"
 REFERENCE, SCHEDULING = DOCS / "reference", DOCS / "schedule-exports.md"

@@ -146,6 +146,8 @@ def test_a_container_that_lasts_one_run_may_not_hold_the_lake(project, cli, monk
         ("tz = \u201cUTC\u201d", "    tz = \u201cUTC\u201d\n\nPut text between straight quotes"),
         ("notify = [\u201cslack://hush\u201d]", "    notify = [\u201c...\u201d]"),
         ('notify = [\n"json://a/hush=1" "hush"]', '    "...=..." "..."]'),
+        ('exclude = "projects/a"\nexclude = "projects/b"', '"projects/b"\n\nIt repeats an earlier line'),
+        ('tz\u00a0= "UTC"', "non-breaking space"),
         ("heartbeat = hush.example/hush", "    heartbeat = ..."),
         ('[alerts]\nheartbeat = "https://hush"', "`heartbeat` stands inside"),
         ('tz = "GMT+9"', "write Etc/GMT-9,"),

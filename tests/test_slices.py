@@ -9,7 +9,8 @@ from support.project import TASKLAKE, contents
 from support.releases import as_the_first_release_logged_it
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import Grounding, Usage, World
-from tasklake.export.steps import export, summarize
+from tasklake.export.outcome import summarize
+from tasklake.export.steps import export
 from tasklake.lake.commit.rebuild import rebuild
 from tasklake.storage.places import open_storage
 

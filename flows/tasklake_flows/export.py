@@ -13,7 +13,8 @@ from tasklake.errors import TasklakeError, UsageError
 from tasklake.export.driver import Driver, Result
 from tasklake.export.fetch import Fetched, Job, fetch
 from tasklake.export.follow_up import Step, raise_alarm
-from tasklake.export.steps import JOBS_AT_ONCE, Export, Outcome, summarize
+from tasklake.export.outcome import Outcome, summarize
+from tasklake.export.steps import JOBS_AT_ONCE, Export
 from tasklake.settings import Settings, load_settings, settings_file, whereabouts
 from tasklake_flows import publishing, tasks
 from tasklake_flows.logs import messages_in_run_log

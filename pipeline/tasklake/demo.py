@@ -9,7 +9,7 @@ from tasklake.emulator.scenario import STARTS_AT, Scenario
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.errors import TasklakeError
-from tasklake.export.steps import Outcome
+from tasklake.export.outcome import Outcome
 from tasklake.finance.months import close_month
 from tasklake.lake.commit.writer import DATA_FOLDERS, open_writer
 from tasklake.lake.manifest import Manifest

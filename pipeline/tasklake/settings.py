@@ -4,7 +4,6 @@ import difflib
 import os
 import re
 import stat
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -15,6 +14,7 @@ from typing import Annotated, Any
 import msgspec
 
 from tasklake.errors import UsageError
+from tasklake.toml_file import SECRETS, plain_keys, read_toml, refuse_garbled_path
 
 SETTINGS_FILE = "tasklake.toml"
 DEFAULT_LAKE = "data/lake"
@@ -63,9 +63,6 @@ _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 _LISTS = ("parents", "exclude", "default_model")
 # Among the settings, and among the keys of an output.
 _PATHS = ("lake", "prices", "dashboard", "sql_dir", "path", "bill", "write_prices", "notify_file")
-SECRETS = ("notify", "heartbeat")
-_VARIABLE = re.compile(r"\$[A-Za-z_{(]|%[A-Za-z_]\w\w+%")
-_HOW_TO_WRITE_PATHS = 'Write a path with / between its folders, as in "reports/team.csv" or "C:/Users/me".'
 _BOOLEAN_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _IN_FORCE: ContextVar[Settings | None] = ContextVar("settings", default=None)
 
@@ -81,7 +78,7 @@ def load_settings(**flags: Any) -> Settings:
         merged.update(layer)
     for table in (merged, *merged.get("outputs", ())):
         for name, path in _paths_in(table).items():
-            _refuse_garbled(name, path)
+            refuse_garbled_path(name, path)
     return Settings(**merged)
 
 
@@ -95,7 +92,7 @@ def settings_for_alarm() -> Settings:
     file = os.environ.get("TASKLAKE_NOTIFY_FILE")
     with suppress(UsageError):
         if not file and (path := settings_file()):
-            document = _read(path)
+            document = read_toml(path)
             file = str(path.parent / Path(str(document.get("notify_file"))).expanduser())
             file = str(path) if "notify" in document else file
     return Settings(notify_file=file)
@@ -147,7 +144,7 @@ def secret(settings: Settings, name: str) -> Any:
         return given
     # With `notify` in a file of its own, the other may still stand among the settings.
     files = [settings.notify_file, settings_file() if name != "notify" else None]
-    return next((document[name] for file in files if file and name in (document := _read(Path(file)))), None)
+    return next((document[name] for file in files if file and name in (document := read_toml(Path(file)))), None)
 
 
 def notify_urls(settings: Settings) -> list[str]:
@@ -169,56 +166,8 @@ def _split_urls(text: str, budget_names: list[str]) -> list[str]:
     return re.sub(r"(://[^?\0]*?)[\s,;]+(?=(?:(?!://)[^=?\0])+=\s*\w+://)", "\\1\0", text).split("\0")
 
 
-def plain_keys(table: dict[str, Any], source: str) -> dict[str, Any]:
-    """The same table, with Max-Age spelled max_age."""
-    values = {}
-    for key, value in table.items():
-        if (name := key.lower().replace("-", "_")) in values:
-            raise UsageError(f"{source} sets {name!r} twice. Remove one.")
-        values[name] = value
-    return values
-
-
 def _folders_above() -> Iterator[Path]:
     yield from Path.cwd().parents  # Only when asked for, as the current folder may have been deleted.
-
-
-def _read(path: Path) -> dict[str, Any]:
-    text = ""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        return plain_keys(tomllib.loads(text), str(path))
-    except (OSError, ValueError, RecursionError) as error:
-        place = re.search(r"at line (\d+)", str(error))
-        advice = _about_line(text.split("\n")[int(place[1]) - 1].strip()) if place else "Correct the file."
-        raise UsageError(f"{path} can't be read as TOML in UTF-8: {error}. {advice}") from None
-
-
-def _about_line(line: str) -> str:
-    """The line without any secret, and how to write it."""
-    quotes = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
-    advice = 'Put text between straight quotes, as in tz = "UTC". A word processor makes them curly.'
-    if "\\" in line and not set(quotes) & set(line):
-        advice = f"A backslash starts an escape there. {_HOW_TO_WRITE_PATHS}"
-    # Any line that sets no known key may be part of a secret that runs over several.
-    key = re.match(r"[\w-]*", line)
-    name = key[0] if key and re.match(r"\s*=", line[key.end() :]) and "://" not in line[: key.end() + 4] else ""
-    if name.lower() in SECRETS or re.search(r"(?<!gs)://", line) or not (name or line.startswith("[")):
-        line = name + re.sub(rf"[^\s\"'\[\],={quotes}]+", "...", line[len(name) :])
-    return f"The line is:\n\n    {line[:200]}\n\n{advice}"
-
-
-def _refuse_garbled(name: str, path: str) -> None:
-    """A folder that already has such a name is taken to be meant."""
-    parts = Path(path).parts
-    new = "/".join(part for n, part in enumerate(parts, 1) if not os.path.isdir(Path(*parts[:n])))  # noqa: PTH112
-    if _VARIABLE.search(new):
-        raise UsageError(
-            f"The {name} {path!r} has a variable, which tasklake does not fill in. Write out the full path."
-        )
-    if re.search(r"[\0-\x1f\\]", new):
-        cause = "a backslash" if "\\" in new else "a control character, as TOML reads a backslash and a letter as one"
-        raise UsageError(f"The {name} {path!r} has {cause}. {_HOW_TO_WRITE_PATHS}")
 
 
 def _from_flags(flags: dict[str, Any]) -> dict[str, Any]:
@@ -231,7 +180,7 @@ def _from_flags(flags: dict[str, Any]) -> dict[str, Any]:
 def _from_file() -> dict[str, Any]:
     if (path := settings_file()) is None:
         return {}
-    document = _with_max_age_on_top(_read(path), str(path))
+    document = _with_max_age_on_top(read_toml(path), str(path))
     document.pop("heartbeat", None)
     if document.pop("notify", None) is not None:
         document["notify_file"] = str(path.absolute())

@@ -9,7 +9,7 @@ import click
 from tasklake.errors import UsageError
 
 if TYPE_CHECKING:
-    from tasklake.export.steps import Outcome
+    from tasklake.export.outcome import Outcome
     from tasklake.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def export_settings(flags: dict[str, Any]) -> "Settings":
 
 
 def tell(outcome: "Outcome") -> int:
-    from tasklake.export.steps import summarize
+    from tasklake.export.outcome import summarize
 
     for run in outcome.good_runs:
         log.info(summarize(run))

@@ -15,9 +15,10 @@ from tasklake.export.follow_up import (
     send_heartbeat,
     steps_after_export,
 )
+from tasklake.export.outcome import Outcome, summarize
 from tasklake.export.passing_folders import is_cloud_run_job, refuse_container
 from tasklake.export.progress import Progress
-from tasklake.export.steps import Export, Outcome, open_export, summarize, work_directly
+from tasklake.export.steps import Export, open_export, work_directly
 from tasklake.settings import Settings, notify_urls, secret
 from tasklake.storage.locks import LakeBusy
 

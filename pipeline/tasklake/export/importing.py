@@ -7,9 +7,9 @@ from pathlib import Path
 from tasklake.api.names import ProjectIds
 from tasklake.api.tasks import read_tasks
 from tasklake.errors import UsageError
+from tasklake.export.outcome import SET_ASIDE, Outcome
 from tasklake.export.saved_files import read_records
 from tasklake.export.staging import Checkpoint, Staging, clear_staging, supply_staged
-from tasklake.export.steps import SET_ASIDE, Outcome
 from tasklake.lake.commit.erased_tasks import ErasedTasks
 from tasklake.lake.commit.erasures import expire_text
 from tasklake.lake.commit.renaming import name_projects_by_id

@@ -106,9 +106,7 @@ class Sources:
         return bool(self._searched)
 
     def look_for_deletions(self, places: list[Parent], is_demo: bool) -> None:
-        """Among places that refuse the account. A deleted project refuses as any other does, so only
-        Google's list of projects tells the two apart.
-        """
+        """Among places that refuse the account, as a deleted project does. Only Google's list tells them apart."""
         if {self.ids.id_of(place.project) for place in places} <= self._is_deleted.keys():
             return
         with open_places(self._settings, is_demo) as opened:

@@ -9,12 +9,13 @@ from itertools import groupby
 
 import msgspec
 
-from tasklake.api.exclusion import RETIRED_BECAUSE, how_to_exclude
+from tasklake.api.exclusion import RETIRED_BECAUSE
 from tasklake.api.names import parse_endpoint, parse_parent
 from tasklake.errors import TasklakeError, UsageError
 from tasklake.export.backfill import Backfill
 from tasklake.export.event_queue import Turn
 from tasklake.export.fetch import Fetched, Job, fetch, new_run
+from tasklake.export.outcome import SET_ASIDE, Outcome
 from tasklake.export.progress import Progress
 from tasklake.export.scope import Scope
 from tasklake.export.simulated import is_emulated, leave_notice, settle_kind
@@ -23,49 +24,20 @@ from tasklake.export.staging import clear_abandoned_staging, clear_staging, supp
 from tasklake.export.threads import for_each
 from tasklake.lake.commit.erasures import expire_text
 from tasklake.lake.commit.renaming import name_projects_by_id
-from tasklake.lake.commit.runs import Outlook, Run, commit_outcome, commit_run, commit_slice
+from tasklake.lake.commit.runs import Outlook, commit_outcome, commit_run, commit_slice
 from tasklake.lake.commit.searches import commit_search
 from tasklake.lake.commit.upgrade import open_in_turn
 from tasklake.lake.commit.writer import Writer
 from tasklake.settings import Settings, notify_urls
 from tasklake.storage.places import open_storage
-from tasklake.text import counted
 
 log = logging.getLogger(__name__)
 
-SET_ASIDE = 3
 JOBS_AT_ONCE = 4
 NO_TASK = (
     "No task was found in any source. Either there is none, or this account is not allowed to see any: Google may "
     "list only the tasks of agents that the account owns. Compare with an account that can see a task."
 )
-
-
-class Outcome(msgspec.Struct):
-    runs: list[Run] = []
-    exit_status: int = 0
-    # A failure that belongs to no one run, such as a busy lake.
-    error: str | None = None
-    # The failures of which the lake has no record, and about which its rules therefore raise no alert.
-    unrecorded: list[str] = []
-
-    @property
-    def good_runs(self) -> list[Run]:
-        return [run for run in self.runs if not run.error]
-
-    @property
-    def errors(self) -> list[str]:
-        several = len({run.scope for run in self.runs}) > 1
-        errors = [_error_of(run, is_named=several) for run in self.runs if run.error]
-        return [*errors, self.error] if self.error else errors
-
-    def fail(self, error: TasklakeError) -> None:
-        self.error, self.exit_status = " ".join(filter(None, [self.error, str(error)])), error.exit_status
-
-
-def _error_of(run: Run, is_named: bool) -> str:
-    words = [f"{run.scope}:" if is_named else "", run.error, how_to_exclude([run.parent]) if run.is_refused else ""]
-    return " ".join(filter(None, words))
 
 
 class Export:
@@ -272,16 +244,3 @@ def fetch_side_by_side(jobs: list[Job], fetch_one: Callable[[Job], list[Fetched]
     results: dict[tuple[Scope, ...], list[Fetched]] = {}
     for_each(jobs, lambda job: results.update({job.scopes: fetch_one(job)}), lambda: None, JOBS_AT_ONCE)
     return [fetched for job in jobs for fetched in results[job.scopes]]
-
-
-def summarize(run: Run) -> str:
-    """One line on a run that succeeded."""
-    facts = [f"{counted(run.task_count, 'task')} read", f"{run.version_count:,} new or changed"]
-    facts += [f"{run.deletion_count:,} deleted"] if run.deletion_count else []
-    facts += [counted(run.event_count, "new event")] if run.event_count else []
-    facts += [counted(run.request_count, "request")] if run.request_count else []
-    facts += [f"{counted(run.reject_count, 'record')} set aside in `rejects`"] if run.reject_count else []
-    manner = ", ".join(filter(None, [run.mode, run.remark]))
-    subject = "Import" if run.mode == "import" else f"{run.scope} ({manner})"
-    left = f" Events are still to be read for {counted(run.unread_count, 'task')}." if run.unread_count else ""
-    return f"{subject}: {', '.join(facts)}.{left}"

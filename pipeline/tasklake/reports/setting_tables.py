@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from tasklake.errors import UsageError
-from tasklake.settings import Settings, plain_keys
+from tasklake.settings import Settings
+from tasklake.toml_file import plain_keys
 
 Table = dict[str, Any]
 

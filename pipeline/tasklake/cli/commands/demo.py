@@ -13,7 +13,7 @@ from tasklake.cli.suggestions import command_line
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from tasklake.export.steps import Outcome
+    from tasklake.export.outcome import Outcome
     from tasklake.settings import Settings
     from tasklake.storage.base import Storage
 
@@ -58,7 +58,8 @@ def demo(lake: str, prefect: bool) -> None:
 
 def _export(storage: "Storage", prefect: bool) -> None:
     from tasklake.demo import EXPORT_TIMES, simulate_exports
-    from tasklake.export.steps import export, summarize
+    from tasklake.export.outcome import summarize
+    from tasklake.export.steps import export
 
     how = ", the last through Prefect" if prefect else ""
     log.info("Exporting a simulated project on %d days%s.", len(EXPORT_TIMES), how)

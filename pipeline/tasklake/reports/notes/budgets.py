@@ -64,7 +64,7 @@ def _on_budget(row: Row) -> Iterator[Note]:
         amount = dollars(row["later_usd"]) if row["later_usd"] else "unpriced spend"
         yield later_backlog(f"{amount} of {name} after {month}", share_of(row["later_usd"] or None, spent))
     elif row["lacks_project"]:
-        text = f"The budget {name} is for the project {row['project']}, which the lake does not export."
+        text = f"The budget {name} is for the project {row['project']}, which the lake has under no such name."
         yield Note(text, UNKNOWN, "Check its spelling, `parents` and `exclude`.")
     elif row["cost_basis"] is None and row["is_whole"]:
         text = f"The budget {name} covers no spend in {month}."
