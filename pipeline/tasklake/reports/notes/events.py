@@ -24,7 +24,7 @@ def event_sentences(reader: Reader) -> list[str]:
     """For `tasklake status`, which also says when all is well."""
     row = _progress(reader)
     if row["unread_task_count"] is None:
-        state = "The last export read no events: `tasklake export --events` reads them."
+        state = "The last export read no events. `tasklake export --events` reads them, if the server has any."
     else:
         state = "" if row["unread_task_count"] + row["reread_task_count"] else "No task has events waiting to be read."
     lines = [f"{_metered(row)} {state}".strip(), *map(str, _gaps(row, is_of_tools=False))]
