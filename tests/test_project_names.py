@@ -66,18 +66,43 @@ def test_replies_by_number_are_shown_by_id_and_either_spelling_names_the_project
     assert (erased.status, len(project.sql("from tasks")), SECRET.encode() in every_byte(project.lake)) == (0, 1, False)
 
 
-def test_lake_of_the_last_release_that_has_numbers_takes_either_spelling_and_is_renamed_by_the_next_writer(
-    project, cli, monkeypatch
-):
-    with monkeypatch.context() as patch:  # As it did, keep each key as the reply has it.
+def export_as_the_last_release(project):
+    """It kept each key as the reply had it."""
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr("tasklake.api.client.are_id_and_number", lambda *spellings: False)
         patch.setattr("tasklake.export.steps.name_projects_by_id", lambda writer: [])
+        patch.setattr("tasklake.lake.commit.upgrade.name_projects_by_id", lambda writer: [])
         project.export(events=True)
+
+
+def test_earlier_lake_that_has_numbers_takes_either_spelling_and_is_renamed_by_the_next_export(project, cli):
+    export_as_the_last_release(project)
     write_rules(project)
     assert project.by_id("tasks", "project") == {"a": project.number}
     assert_either_spelling_works(project, cli)
     run = project.export(events=True)
     assert (run.version_count, run.event_count, project.by_id("tasks", "project")) == (0, 0, {"a": ID})
+
+
+@pytest.mark.parametrize("has_both", [False, True])
+def test_erasure_that_is_the_first_to_write_to_such_a_lake_leaves_no_text(project, cli, has_both):
+    export_as_the_last_release(project)
+    if has_both:
+        object.__setattr__(project.world.behaviour, "spells_project_by_number", False)
+        export_as_the_last_release(project)
+    assert len(project.sql("from tasks")) == 1 + has_both
+    assert cli("erase", "a", "--subtree", "--yes", "--lake", project.lake).status == 0
+    assert (list(project.by_id("erasures", "cause")), SECRET.encode() in every_byte(project.lake)) == (["a"], False)
+
+
+def test_alert_whose_sender_renames_the_lake_goes_out_once(project, cli):
+    project.world.set_status(project.world.tasks["a"], "REQUIRES_ACTION")
+    project.world.advance(days=2)
+    export_as_the_last_release(project)
+    with receiving() as receiver:
+        Path("tasklake.toml").write_text(f'notify = "{receiver.url}"')
+        assert [cli("alerts", "--send", "--lake", project.lake).status for _ in range(2)] == [0, 0]
+    assert receiver.take_titles() == [f"tasklake waiting: {project.world.parent}/tasks/a"]
 
 
 def test_renaming_keeps_closes_alerts_and_erasures_and_counts_a_task_under_both_spellings_once(project, cli):

@@ -14,7 +14,7 @@ from tasklake.erasure.matching import Search, matching_tasks, places_left
 from tasklake.errors import TasklakeError, UsageError
 from tasklake.graph.runner import Row
 from tasklake.graph.sql_text import literal
-from tasklake.lake.commit.erasures import erase_tasks, is_unfinished
+from tasklake.lake.commit.erasures import erase_tasks, is_unfinished, last_run
 from tasklake.lake.commit.upgrade import open_upgraded
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader, open_reader
@@ -36,7 +36,7 @@ class Plan:
 
     def __init__(self, reader: Reader, request: Request, keys_file: Path) -> None:
         self._storage, self._keys_file = reader.database.storage, keys_file
-        self._runs = reader.manifest.log_files("log_export_runs")
+        self._last_run = last_run(reader.manifest, "log_export_runs")
         self._may_grow = bool(request.texts) or request.has_subtree
         _choose(reader, request)
         reader.runner.bind(has_subtree=request.has_subtree)
@@ -52,7 +52,7 @@ class Plan:
     def carry_out(self) -> int:
         """Returns how many tasks were erased."""
         with open_upgraded(self._storage, is_demo=None) as writer:
-            if self._may_grow and writer.manifest.log_files("log_export_runs") != self._runs:
+            if self._may_grow and last_run(writer.manifest, "log_export_runs") != self._last_run:
                 raise TasklakeError("An export has changed the lake meanwhile. Nothing was erased; run this again.")
             source = f"read_parquet({literal(glob.escape(str(self._keys_file)))}, hive_partitioning = false)"
             return erase_tasks(writer, f"select task_key, cause, null as expired_until from {source}")

@@ -14,7 +14,7 @@ MARKS = {
     "?": "no ledger reports it",
     "*": "may include other tasks' spend",
     "^": "may be too low",
-    "~": "partly or wholly estimated, which for a cost leaves out cached input",
+    "~": "estimated, without cached input",
     "+": "plus unpriced tokens",
 }
 

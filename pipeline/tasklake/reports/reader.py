@@ -92,6 +92,8 @@ class Reader:
         task_id = name.strip().rstrip("/").rpartition("/")[2]
         keys = [row["task_key"] for row in self.records("tasks_with_id", task_id=task_id)]
         if len(keys) > 1:
+            # Until a writer merges them, a lake may hold one task under both spellings of its project.
+            keys = list({self.project_ids.name_by_id(key): key for key in keys}.values())
             keys = [key for key in keys if self.is_in_location_of(key, name)] or keys
         if not keys:
             raise UsageError(f"No task in the lake is called {name!r}. `report spend-per-subtask` shows their ids.")

@@ -22,6 +22,7 @@ from tasklake.reports.limits import budgets_of, limits_of
 from tasklake.reports.notes.alerts import PUBLIC_COLUMNS, Alert, Messages, about_fault
 from tasklake.reports.options import options_of
 from tasklake.reports.reader import Reader, open_reader
+from tasklake.reports.views import follow
 from tasklake.settings import Settings
 from tasklake.storage.locks import LakeBusy
 from tasklake.storage.places import open_storage
@@ -117,10 +118,7 @@ def deliver(reader: Reader, channels: Sequence[Channel], *, is_flow: bool = Fals
     if not rows and not mended:
         return Delivery()
     with open_in_turn(reader.database.storage, is_demo=None) as writer:
-        if writer.manifest.log_files("log_alerts") != reader.manifest.log_files("log_alerts"):
-            # Another sender has come first.
-            reader.manifest = writer.manifest
-            reader.runner.forget("log_alerts")
+        if follow(reader, writer.manifest):  # Another sender has come first, or this one has upgraded the lake.
             rows = unsent()
         _record(writer, [(row, True) for row in mended])
         return _send_and_record(writer, rows, by_id, Messages(reader.options))

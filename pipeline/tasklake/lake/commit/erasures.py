@@ -13,6 +13,7 @@ from tasklake.lake.commit.writer import Writer
 from tasklake.lake.draft import Draft, run_range
 from tasklake.lake.erased_copies import forget_erased_copies
 from tasklake.lake.manifest import Manifest
+from tasklake.lake.projects import bind_projects
 from tasklake.text import counted
 
 log = logging.getLogger(__name__)
@@ -62,20 +63,21 @@ def finish_erasures(writer: Writer, after_run: int) -> None:
 
 
 def is_unfinished(manifest: Manifest) -> bool:
-    return _last_run(manifest, "log_erasures") > finished_run(manifest)
+    return last_run(manifest, "log_erasures") > finished_run(manifest)
 
 
 def finished_run(manifest: Manifest) -> int:
     """Every erasure before this run is finished."""
-    return _last_run(manifest, "log_finished_erasures")
+    return last_run(manifest, "log_finished_erasures")
 
 
-def _last_run(manifest: Manifest, name: str) -> int:
-    """From the names of the files, so that a writer with nothing to finish reads none."""
+def last_run(manifest: Manifest, name: str) -> int:
+    """From the names of the files, so that none has to be read."""
     return max((run_range(file.path)[1] for file in manifest.log_files(name)), default=0)
 
 
 def _record(writer: Writer, draft: Draft, tasks: str) -> int:
+    bind_projects(draft.runner, draft.runner.records("logged_projects"))
     draft.runner.supply("tasks_to_erase", tasks)
     draft.runner.bind(recorded_at=datetime.now(UTC))
     if not (file := draft.append_log("log_erasures", draft.runner.query("new_erasures"))):
