@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -126,6 +127,19 @@ def test_refused_task_is_estimated_and_stops_no_other_and_is_read_once_it_may_be
     hidden[0].is_readable = True
     project.export(events=True, full=True)
     assert tokens_by_basis(project) == {True: 107, False: 400}
+
+
+def test_refusals_use_up_the_time_too(project, clock, monkeypatch):
+    monkeypatch.setattr("tasklake.export.event_queue.BRIEF_SECONDS", 0)
+    monkeypatch.setattr(
+        "tasklake.export.event_queue.time", SimpleNamespace(time=lambda: clock.now, monotonic=clock.monotonic)
+    )
+    monkeypatch.setattr("tasklake.export.backfill.time", SimpleNamespace(time=lambda: clock.now))
+    monkeypatch.setattr("tasklake.export.events.time", clock)
+    project.create_many(40, is_readable=False)
+    monkeypatch.setattr("tasklake.export.event_queue.SLICE_SECONDS", 3600)
+    # One request at once and one each minute, up to the first that is past the 30th.
+    assert (project.export(events=True, max_rpm=1).unread_count, len(project.asked_for_events())) == (8, 32)
 
 
 def test_ancestor_that_cannot_be_fetched_by_name_is_listed_instead(new_project):

@@ -136,6 +136,16 @@ def test_renaming_keeps_closes_alerts_and_erasures_and_counts_a_task_under_both_
     assert contents(project.lake) == before
 
 
+def test_alert_that_could_not_be_delivered_goes_out_once_under_its_new_name(project, cli):
+    project.world.set_status(project.world.tasks["a"], "REQUIRES_ACTION")
+    project.world.advance(days=2)
+    with receiving() as receiver:
+        Path("tasklake.toml").write_text(f'notify = "{receiver.url}"')
+        for receiver.status, parent in ((500, project.by_number), (200, project.world.parent)):
+            assert cli("export", parent, *project.export_command[2:]).status == 0
+    assert receiver.take_titles() == [f"tasklake waiting: {project.world.parent}/tasks/a"]
+
+
 def test_server_that_echoes_the_spelling_shows_the_pair_by_the_tasks_themselves(project):
     project.export(parents=(project.by_number,))
     object.__setattr__(project.world.behaviour, "spells_project_by_number", False)

@@ -102,6 +102,8 @@ class EventReader:
         except TasklakeError as failure:
             self._note_failure(task, failure, has_stalled=len(self._done) == done_before)
             return
+        finally:
+            self._pause_if_due(task)
         self.failures.pop(task, None)
         self._stalls.clear()
         (self._done if is_read else self._unavailable).append(task.task_key)
@@ -148,10 +150,14 @@ class EventReader:
             self.has_events = True
             stream.turn(page, now)
             self._staging.add_events(Cursor(task.task_key, now, stream.token, stream.state), page)
-            if self._staging.event_row_count >= MOST_ROWS or time.monotonic() > self._deadlines[task.is_urgent]:
-                self._is_paused = True
-                if stream.state == "partial":
-                    raise _Paused
+            if stream.state == "partial" and self._pause_if_due(task):
+                raise _Paused
+
+    def _pause_if_due(self, task: Wanted) -> bool:
+        is_due = self._staging.event_row_count >= MOST_ROWS or time.monotonic() > self._deadlines[task.is_urgent]
+        if is_due and self.has_events:  # Until that is known, a pause would only start the probing again.
+            self._is_paused = True
+        return is_due and self._is_paused
 
 
 class _Stream:

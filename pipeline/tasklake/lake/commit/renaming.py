@@ -16,10 +16,11 @@ from tasklake.text import some_of
 
 log = logging.getLogger(__name__)
 
-NAMES = ("task_key", "root_key", "consumer_key", "agent_key", "scope", "parent", "wildcard", "facts")
+NAMES = ("task_key", "root_key", "consumer_key", "agent_key", "scope", "parent", "wildcard")
 # What each column that depends on a project's spelling becomes.
 RENAMED = {name: f"name_by_id({name})" for name in NAMES} | {
     "project": "project_by_id(project)",
+    "facts": "facts_by_id(facts)",
     "key_digest": "digest_of_key(name_by_id(task_key))",
     "subject_hash": "coalesce((select new_hash from renamed_subjects where old_hash = subject_hash), subject_hash)",
 }
@@ -51,7 +52,7 @@ def name_projects_by_id(writer: Writer) -> list[Row]:
 
 def _rename_in_log(draft: Draft) -> None:
     runner = draft.runner
-    for name in ("digest_of_key", "renamed_subjects"):
+    for name in ("digest_of_key", "facts_by_id", "renamed_subjects"):
         runner.define(name)
     has_twins = runner.count("twin_tasks") > 0
     renamed = {}
