@@ -10,7 +10,7 @@ from tasklake.errors import TasklakeError, UsageError
 SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 HOW_TO_SIGN_IN = (
     "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS or TASKLAKE_ACCESS_TOKEN. "
-    "The account needs aiplatform.tasks.list and aiplatform.tasks.get (roles/aiplatform.viewer)."
+    "The account needs aiplatform.tasks.list and aiplatform.tasks.get."
 )
 
 
