@@ -112,7 +112,7 @@ class Client:
         page = read_task_page(body, self._with_text)
         for version in page.versions:
             _, project, rest = version.task_key.split("/", 2)
-            if project != parent.project and are_id_and_number(project, parent.project):
+            if project == self.alias or are_id_and_number(project, parent.project):
                 self.alias, version.task_key = project, f"projects/{parent.project}/{rest}"
         return page
 

@@ -18,6 +18,7 @@ PARENT = re.compile(
 # In place of a project or a location, it stands for every one.
 ANY = "-"
 WILDCARD = re.compile(rf"projects/(?P<project>-|{_PROJECT})/locations/-", re.ASCII)
+_BY_NUMBER = re.compile(r"projects/(\d+)/")
 TASK_NAME = re.compile(r"(projects/[^/]+/locations/[^/]+)(?:/agents/([^/]+))?(/tasks/[^/]+)")
 
 
@@ -74,7 +75,9 @@ class ProjectIds:
 
     def name_by_id(self, name: str) -> str:
         """For the name of a source, an agent or a task."""
-        return re.sub(r"(?<=^projects/)\d+(?=/)", lambda number: self.id_of(number[0]), name)
+        if not (found := _BY_NUMBER.match(name)):
+            return name
+        return f"projects/{self.id_of(found[1])}/{name[found.end() :]}"
 
 
 def parse_parent(text: str) -> Parent:
