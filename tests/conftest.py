@@ -34,6 +34,7 @@ from hypothesis import HealthCheck, settings  # noqa: E402
 
 from support.prefect_server import api_url, find, server  # noqa: E402, F401
 from support.project import Project, Result  # noqa: E402
+from support.receiver import receiving  # noqa: E402
 from tasklake.api.transport import FIRST_WAIT_SECONDS  # noqa: E402
 from tasklake.cli import main  # noqa: E402
 from tasklake.demo import simulate_exports  # noqa: E402
@@ -82,6 +83,12 @@ def clock(monkeypatch):
     monkeypatch.setattr("tasklake.api.transport.FIRST_WAIT_SECONDS", FIRST_WAIT_SECONDS)
     monkeypatch.setattr("tasklake.export.events.for_each", partial(for_each, thread_count=1))
     return clock
+
+
+@pytest.fixture
+def hook():
+    with receiving() as receiver:
+        yield receiver
 
 
 @pytest.fixture

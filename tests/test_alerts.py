@@ -46,12 +46,6 @@ def configure(*urls, rest=BUDGET):
     Path("tasklake.toml").write_text(f'lake = "lake"\nprices = "prices.csv"\nnotify = {json.dumps(urls)}\n{rest}')
 
 
-@pytest.fixture
-def hook():
-    with receiving() as receiver:
-        yield receiver
-
-
 @pytest.fixture(scope="module")
 def burnt_lake(tmp_path_factory):
     """With no events: $5 of backlog, and then $90 within an hour, $80 of it in a subtask."""

@@ -7,17 +7,11 @@ import pytest
 
 from support.months import PRO
 from support.project import every_byte
-from support.receiver import SECRET, receiving
+from support.receiver import SECRET
 from tasklake.lake.commit.writer import open_writer
 from tasklake.storage.places import open_storage
 
 PRICES = "model,effective_from,input,cached_input,output\ngemini-2.5-pro,2026-01-01,1000,1000,1000\n"
-
-
-@pytest.fixture
-def hook():
-    with receiving() as receiver:
-        yield receiver
 
 
 def configure(hook, rest=""):

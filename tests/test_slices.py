@@ -5,7 +5,7 @@ import subprocess
 import threading
 from dataclasses import replace
 
-from support.project import TASKLAKE, contents
+from support.project import TASKLAKE, asked_for_events, contents
 from support.releases import as_the_first_release_logged_it
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import Grounding, Usage, World
@@ -26,12 +26,6 @@ def finished(world, id, tokens, **fields):
     return task
 
 
-def asked(emulator):
-    """The id in each request for events."""
-    paths = [request.path for request in emulator.requests if request.path.endswith(":listEvents")]
-    return [path.rpartition("/")[2].removesuffix(":listEvents") for path in paths]
-
-
 def tokens(project):
     """All, and those that are metered."""
     (row,) = project.sql("select sum(tokens), sum(tokens * is_metered::int) as metered from spend_entries")
@@ -48,7 +42,7 @@ def test_bounded_exports_meter_the_most_tokens_first_and_end_as_one_unbounded_ex
     assert not (whole.lake / "log/event_slices").exists()
 
     run = project.export(events=True, event_requests=2, max_rpm=60_000)
-    assert (asked(project.emulator), tokens(project)) == (["b", "d"], (1000, 700))
+    assert (project.asked_for_events(), tokens(project)) == (["b", "d"], (1000, 700))
     assert summarize(run).endswith("Events are still to be read for 3 tasks.")
     (row,) = project.sql("from export_runs")
     assert (row["mode"], row["request_count"]) == ("full", len(project.emulator.requests))
@@ -61,7 +55,7 @@ def test_bounded_exports_meter_the_most_tokens_first_and_end_as_one_unbounded_ex
     assert "still to be read" in cli("report", "cost", "--lake", project.lake).err
 
     project.export(events=True, event_requests=5)
-    assert (asked(project.emulator)[0], tokens(project)) == ("e", (1000, 1000))
+    assert (project.asked_for_events()[0], tokens(project)) == ("e", (1000, 1000))
     assert contents(project.lake, ANSWERS) == contents(whole.lake, ANSWERS)
     assert "still to be read" not in cli("report", "cost", "--lake", project.lake).err
     before = contents(project.lake)
@@ -82,7 +76,7 @@ def test_running_task_comes_before_the_backlog_and_a_long_stream_goes_on_from_it
         world.advance(hours=1)
         world.call_model(live, Usage(1))
         run = project.export(events=True, event_requests=4)
-        assert asked(project.emulator)[0] == "live" and len(asked(project.emulator)) <= 4
+        assert project.asked_for_events()[0] == "live" and len(project.asked_for_events()) <= 4
         total, metered = tokens(project)
         assert (total, metered % 1000) == (25_000 + hour, hour)
         if not run.unread_count:
@@ -98,7 +92,7 @@ def test_bound_holds_for_all_locations_together_and_spare_requests_are_passed_on
     with Emulator(busy, quiet) as emulator:
         parents = (busy.parent, quiet.parent)
         outcome = export(project.settings(parents=parents, endpoint=emulator.url, events=True, event_requests=6))
-        assert (len(asked(emulator)), "quiet" in asked(emulator)) == (6, True)
+        assert (len(asked_for_events(emulator)), "quiet" in asked_for_events(emulator)) == (6, True)
     assert [run.unread_count for run in outcome.runs] == [4, 0]
 
 
@@ -122,7 +116,7 @@ def test_killed_backfill_keeps_its_listing_and_slices(project):
         process.send_signal(signal.SIGKILL)
     released.set()
     project.export(events=True)
-    assert (set(asked(project.emulator)) <= {"t1", "t2", "t3"}, tokens(project)) == (True, (21, 21))
+    assert (set(project.asked_for_events()) <= {"t1", "t2", "t3"}, tokens(project)) == (True, (21, 21))
 
 
 def test_failure_in_a_slice_keeps_what_was_read_and_the_times_of_the_listing(project, cli, monkeypatch):
@@ -155,14 +149,14 @@ def test_older_streams_are_read_again_last_and_once_and_a_lost_one_keeps_its_cal
     finished(world, "new", 1)
     world.delete(gone)
     project.export(events=True, event_requests=1)
-    assert (asked(project.emulator), tokens(project)) == (["new"], (801, 801))
-    assert (project.export(events=True).event_count, asked(project.emulator)) == (0, ["old"])
+    assert (project.asked_for_events(), tokens(project)) == (["new"], (801, 801))
+    assert (project.export(events=True).event_count, project.asked_for_events()) == (0, ["old"])
     assert project.by_id("model_calls", "search_prompts") == {"old": 1, "new": 1, "gone": None}
     assert (project.by_id("tool_calls", "tool_name").keys(), tokens(project)) == ({"old", "new"}, (801, 801))
     notes = " ".join(cli("report", "tools", "--lake", project.lake, "--explain").err.split())
     assert ("of 1 task are gone" in notes, "without tool calls" in notes) == (True, False)
     project.export(events=True)
-    assert asked(project.emulator) == []
+    assert project.asked_for_events() == []
 
 
 def test_resumed_export_tells_its_two_runs_apart(project):

@@ -94,6 +94,12 @@ def files_in(lake):
     return {str(path.relative_to(lake)): path.read_bytes() for path in Path(lake).rglob("*") if path.is_file()}
 
 
+def asked_for_events(emulator):
+    """The task's id in each request for events."""
+    paths = [request.path for request in emulator.requests if request.path.endswith(":listEvents")]
+    return [path.rpartition("/")[2].removesuffix(":listEvents") for path in paths]
+
+
 @dataclass
 class Project:
     world: World
@@ -120,9 +126,7 @@ class Project:
         return ["export", self.world.parent, *place, "--no-events", "--max-rpm=0"]
 
     def asked_for_events(self):
-        """The task's id in each request for events."""
-        paths = [request.path for request in self.emulator.requests if request.path.endswith(":listEvents")]
-        return [path.rpartition("/")[2].removesuffix(":listEvents") for path in paths]
+        return asked_for_events(self.emulator)
 
     def create_many(self, count, status="COMPLETED", seconds_apart=1, **fields):
         tasks = []
