@@ -101,9 +101,8 @@ def demo_flow(settings: dict[str, Any]) -> State[Any]:
 
 def run_flow(settings: Settings, *, is_demo: bool = False) -> Outcome:
     chosen: Any = demo_flow if is_demo else export_flow
-    parameters = (
-        {"settings": msgspec.to_builtins(settings)} if is_demo else parameters_of(msgspec.to_builtins(settings))
-    )
+    values = msgspec.to_builtins(settings)
+    parameters = {"settings": values} if is_demo else parameters_of(values)
     result = chosen(**parameters, return_state=True).result(raise_on_failure=False)
     if isinstance(result, ExportFailed):
         return result.outcome

@@ -32,11 +32,8 @@ class Exclusion:
 def how_to_exclude(sources: Iterable[str]) -> str:
     """The sentence for a message about sources that can't be read. Empty for imports, and for the list of projects."""
     names = (source.partition("?")[0].removesuffix(f"/locations/{ANY}") for source in sources)
-    if not (
-        patterns := list(
-            dict.fromkeys(name for name in names if name.startswith("projects/") and name != f"projects/{ANY}")
-        )[:MOST_NAMED]
-    ):
+    places = (name for name in names if name.startswith("projects/") and name != f"projects/{ANY}")
+    if not (patterns := list(dict.fromkeys(places))[:MOST_NAMED]):
         return ""
     return f"To leave {'them' if patterns[1:] else 'it'} out, add exclude = {json.dumps(patterns)} to the settings."
 

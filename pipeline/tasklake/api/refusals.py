@@ -15,7 +15,7 @@ _CURES = {
     "SECURITY_POLICY_VIOLATED": (
         "VPC Service Controls block the request. Export from inside the perimeter, or ask for an ingress rule."
     ),
-    NO_QUOTA_PROJECT: (f"Grant the account serviceusage.services.use in its quota project, or {OTHER_QUOTA_PROJECT}."),
+    NO_QUOTA_PROJECT: f"Grant the account serviceusage.services.use in its quota project, or {OTHER_QUOTA_PROJECT}.",
 }
 
 

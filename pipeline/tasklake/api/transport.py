@@ -51,9 +51,9 @@ class Transport:
     ) -> None:
         self.request_count = 0
         self.received_bytes = 0
-        self.rate_limit = rate_limit
         self._endpoint = endpoint
         self._credentials = credentials
+        self._rate_limit = rate_limit
         self._retries = retries
         self._timeout_seconds = timeout_seconds
         self._requests_left: float = math.inf
@@ -92,7 +92,7 @@ class Transport:
 
         `rate_limit` is for a caller that spreads its requests over several quotas.
         """
-        limit = rate_limit or self.rate_limit
+        limit = rate_limit or self._rate_limit
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(self._is_worth_a_retry),
             # Threads take turns to try a used-up quota, so their tries count together.

@@ -64,11 +64,11 @@ def dry_run(settings: Settings, other_trials: Mapping[str, Callable[[], str]]) -
     yield (signed_in := _tried("credentials", partial(_try_credentials, settings, is_demo)))
     if signed_in.verdict == FAILED:
         return
-    search = Line("search", OK, "")
+    sees_no_task = True
     if any(scope.parent.is_wildcard for scope in scopes):
         yield (search := _tried("search", partial(_try_search, settings, sources, is_demo)))
         yield from (Line("search", WARNING, refusal) for refusal in sources.refusals())
-    sees_no_task = search.verdict == OK
+        sees_no_task = search.verdict == OK
     for scope in sources.scopes():
         yield scope
         with open_client(scope, settings, RateLimit(settings.max_rpm), is_demo, new_run(scope)) as client:

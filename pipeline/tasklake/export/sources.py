@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tasklake.api.exclusion import Exclusion, how_to_exclude
+from tasklake.api.exclusion import MOST_NAMED, Exclusion, how_to_exclude
 from tasklake.api.names import ANY, Parent, ProjectIds, parse_parent
 from tasklake.export.findings import Finding, in_words, merged
 from tasklake.export.scope import Scope
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 # A little under a day, or a daily export that starts a second early would not search.
 SEARCH_EVERY = timedelta(hours=23, minutes=50)
-MOST_NAMED = 10
 
 
 class Searched(NamedTuple):
