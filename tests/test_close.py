@@ -16,7 +16,7 @@ from tasklake.errors import UsageError
 from tasklake.finance.invoices import parse_invoice
 from tasklake.finance.months import close_month
 from tasklake.finance.statements import prepare_statement
-from tasklake.reports.dates import month_range
+from tasklake.dates import month_range
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
 from tasklake.storage.places import open_storage

@@ -15,7 +15,7 @@ from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import Usage, World
 from tasklake.render.cells import marked_cost, signed_dollars
 from tasklake.render.dashboard import words
-from tasklake.reports.dates import parse_zone
+from tasklake.dates import parse_zone
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
 from tasklake.settings import load_settings

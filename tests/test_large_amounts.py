@@ -29,7 +29,7 @@ from tasklake.errors import UsageError
 from tasklake.finance.invoices import parse_invoice
 from tasklake.finance.months import close_month
 from tasklake.reports.catalog import REPORTS
-from tasklake.reports.limits import RULES
+from tasklake.terms.limits import RULES
 from tasklake.reports.options import parse_options
 from tasklake.storage.places import open_storage
 

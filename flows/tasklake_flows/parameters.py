@@ -24,12 +24,14 @@ DESCRIPTIONS = {
     "dashboard": "Write the dashboard to this file after each export.",
     "outputs": "Reports to write after each export, as in [[outputs]].",
     "sql_dir": "A folder of your own queries.",
-    "tz": "A time zone, such as Europe/Berlin.",
+    "tz": "The lake's time zone, such as Europe/Berlin.",
     "prices": "A CSV file of rates that win over the built-in ones.",
     "default_model": "MODEL or AGENT=MODEL, assumed for tasks that name no model.",
     "output_share": "The share of estimated tokens that is priced as output.",
     "discount": "Take this off the built-in rates, such as 15%, or 10%; 20% from 2026-11-01.",
     "regional_premium": "Whether some models cost more outside the global location.",
+    "charge_by": "Who pays: label:KEY, agent or project.",
+    "allocate": "How cost with no payer is shared: none, proportional or even.",
     "billing_account": "The billing account that FOCUS rows name.",
     "label_rules": "Rules that fill in or rename labels, as in [[label_rules]].",
     "budgets": "Monthly budgets, as in [[budgets]].",
@@ -53,9 +55,9 @@ def _field(name: str, position: int, declared: dict[str, Any]) -> dict[str, Any]
     default, kind = declared.get("default"), {key: value for key, value in declared.items() if key != "default"}
     if name in _ALSO:
         kind = {"anyOf": [*kind.get("anyOf", [kind]), *({"type": other} for other in _ALSO[name])]}
-    if kind.get("type") == "boolean":
+    if {"type": "boolean"} in kind.get("anyOf", [kind]):
         # The form starts at the first choice. It would send a bare switch that nobody has touched as false.
-        kind = {"anyOf": [{"type": "null"}, kind]}
+        kind = {"anyOf": [{"type": "null"}, {"type": "boolean"}]}
     usual = f" Default: {msgspec.json.encode(default).decode()}." if default else ""
     return kind | {"title": name, "description": DESCRIPTIONS[name] + usual, "position": position}
 

@@ -15,7 +15,7 @@ def open(path: str | os.PathLike[str] | None = None, **options: "Unpack[LakeOpti
     """Open a lake for reading. With no path, TASKLAKE_LAKE or tasklake.toml names it, as on the command line.
 
     The options are `tz`, `prices`, `default_model`, `output_share`, `discount`, `regional_premium` and `sql_dir`. They
-    win over the settings, in `report`, `sql`, `table` and `connection` alike.
+    hold for `report`, `sql`, `table` and `connection` alike. Those about prices make a what-if of the lake's terms.
     """
     from tasklake.analysis import Lake
 

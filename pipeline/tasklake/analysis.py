@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 import pandas as pd
 
+from tasklake.dates import Moment
 from tasklake.delivery.extras import extras_of
 from tasklake.delivery.settings_check import check_settings_file
 from tasklake.errors import UsageError
@@ -21,15 +22,15 @@ from tasklake.lake.damage import explained
 from tasklake.lake.manifest import read_manifest
 from tasklake.render.frames import frame_of
 from tasklake.reports.catalog import find_report, public_tables
-from tasklake.reports.dates import Moment
 from tasklake.reports.notes import notes_of
-from tasklake.reports.notes.note import leading
+from tasklake.reports.notes.note import Note, leading
+from tasklake.reports.notes.terms import notes_on_terms
 from tasklake.reports.options import Discounts, Several, parse_options, report_options
 from tasklake.reports.own_views import OwnViews
 from tasklake.reports.params import Params
 from tasklake.reports.queries import mistakes_explained, user_query
-from tasklake.reports.reader import new_reader, open_report
-from tasklake.reports.views import define_public_views, follow
+from tasklake.reports.reader import Reader, new_reader, open_report
+from tasklake.reports.views import define_public_views
 from tasklake.settings import load_settings
 from tasklake.storage.places import open_storage
 from tasklake.text import printable
@@ -59,6 +60,7 @@ class Lake:
             read_manifest(self._storage)
         self._views: OwnViews | None = None
         self._has_every_view = False
+        self._told: list[Note] = []
 
     def __repr__(self) -> str:
         return f"tasklake.open({self._storage.url!r})"
@@ -148,13 +150,21 @@ class Lake:
         """Views take time to define, so a query gets only those that it names. A connection has all, and keeps them."""
         with explained(self._storage):
             views = self._views = self._views or self._new_views()
-            has_moved = follow(views.reader, read_manifest(self._storage))
+            has_moved = views.reader.follow(read_manifest(self._storage), parse_options(**self._options))
             wanted = None if self._has_every_view else query
+            self._tell_of_terms(views.reader)
             if has_moved or not self._has_every_view:
                 define_public_views(views.reader, wanted)
             views.define(wanted)
             self._has_every_view = wanted is None
         return views
+
+    def _tell_of_terms(self, reader: Reader) -> None:
+        """Once, for as long as it stays the same."""
+        notes = list(notes_on_terms(reader))
+        for note in notes if notes != self._told else ():
+            log.warning(printable(note.in_python()))
+        self._told = notes
 
     def _new_views(self) -> OwnViews:
         reader = new_reader(self._storage, parse_options(**self._options), Purpose.PUBLISHING)

@@ -1,5 +1,6 @@
 """The demo: a simulated project, exported on a few days, with a closed month, monthly budgets and a bill."""
 
+import tomllib
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -11,6 +12,7 @@ from tasklake.emulator.world import World
 from tasklake.errors import TasklakeError
 from tasklake.export.outcome import Outcome
 from tasklake.finance.months import close_month
+from tasklake.finance.recording import apply_settings
 from tasklake.lake.commit.writer import DATA_FOLDERS, open_writer
 from tasklake.lake.manifest import Manifest
 from tasklake.reports.options import Options, parse_options
@@ -28,7 +30,7 @@ BILL_FILE = f"bill-{DEMO_MONTH:%Y-%m}.csv"
 # Not tasklake.toml, which would replace the user's own after `tasklake demo --lake .`.
 SETTINGS_FILE = "demo.toml"
 SETTINGS = """\
-# Settings for this simulated lake. They apply only where TASKLAKE_CONFIG names this file.
+# The terms of this simulated lake. To change them, name this file in TASKLAKE_CONFIG and run `tasklake terms --apply`.
 lake = "."
 
 [alerts]
@@ -75,7 +77,7 @@ def simulate_exports(storage: Storage, export: Export, last_export: Export | Non
 
 
 def plain_options(**filters: Any) -> Options:
-    """List prices and UTC, whatever the user's own settings say."""
+    """The lake's terms alone, whatever the user's own settings say."""
     with in_force(Settings()):
         return parse_options(**filters)
 
@@ -83,4 +85,7 @@ def plain_options(**filters: Any) -> Options:
 def _furnish(storage: Storage) -> None:
     storage.write(SETTINGS_FILE, SETTINGS.encode())
     storage.write(BILL_FILE, demo_bill().encode())
-    close_month(storage, plain_options(month=CLOSED_MONTH), is_zone_given=True, allow_unpriced=True)
+    terms = tomllib.loads(SETTINGS)
+    with open_writer(storage, is_demo=True) as writer:
+        apply_settings(writer, Settings(alerts=terms["alerts"], budgets=tuple(terms["budgets"])))
+    close_month(storage, plain_options(month=CLOSED_MONTH), allow_unpriced=True)

@@ -22,7 +22,10 @@ NotNegative = Annotated[int, msgspec.Meta(ge=0)]
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    """Every setting. None is a secret, so all may appear as a flow's parameters."""
+    """Every setting. None is a secret, so all may appear as a flow's parameters.
+
+    A term is None or empty where the settings do not name it, which leaves it to the lake.
+    """
 
     lake: str = DEFAULT_LAKE
     parents: tuple[str, ...] = ()
@@ -40,12 +43,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     cron: str | None = None
     interval: str | None = None
     dashboard: str | None = None
-    tz: str = "UTC"
+    tz: str | None = None
     prices: str | None = None
     default_model: tuple[str, ...] = ()
-    output_share: float = 0.1
-    discount: str = "0%"
-    regional_premium: bool = True
+    output_share: float | None = None
+    discount: str | None = None
+    regional_premium: bool | None = None
+    charge_by: str | None = None
+    allocate: str | None = None
     billing_account: str | None = None
     sql_dir: str | None = None
     keep_text_days: NotNegative | None = None
@@ -80,6 +85,12 @@ def load_settings(**flags: Any) -> Settings:
         for name, path in _paths_in(table).items():
             refuse_garbled_path(name, path)
     return Settings(**merged)
+
+
+def flags_alone(**flags: Any) -> Settings:
+    """With neither the file nor the variables behind them."""
+    with in_force(Settings()):
+        return load_settings(**flags)
 
 
 def overrides(**flags: Any) -> dict[str, Any]:

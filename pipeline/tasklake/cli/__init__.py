@@ -24,7 +24,7 @@ TOPICS = {
     "Try it": ("demo", "emulate"),
     "Get tasks": ("export", "schedule", "import"),
     "Get answers": ("report", "show", "dashboard", "alerts", "sql"),
-    "Share the figures": ("close", "outputs", "views", "ddl"),
+    "Share the figures": ("terms", "close", "outputs", "views", "ddl"),
     "Look after the lake": ("status", "check", "rebuild", "erase"),
 }
 

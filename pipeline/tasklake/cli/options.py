@@ -11,6 +11,7 @@ from tasklake.text import printable
 
 if TYPE_CHECKING:
     from tasklake.reports.notes.note import Note
+    from tasklake.reports.options import Options
     from tasklake.storage.base import Storage
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -41,8 +42,17 @@ def print_notes(notes: "Iterable[Note]", is_explaining: bool, is_below_table: bo
         logging.getLogger(__name__).info(printable(line))
 
 
+def print_asides(storage: "Storage", chosen: "Options") -> None:
+    """For a command with no notes: that its answer is a what-if, or that the settings differ from the lake's terms."""
+    from tasklake.reports.notes.terms import notes_on_terms
+    from tasklake.reports.reader import open_reader
+
+    with open_reader(storage, chosen) as reader:
+        print_notes(notes_on_terms(reader), is_explaining=False)
+
+
 lake = click.option("--lake", metavar="PATH", help="The lake's folder, or gs://BUCKET/PATH.  [default: data/lake]")
-tz = click.option("--tz", metavar="ZONE", help="The time zone, such as Europe/Berlin.  [default: UTC]")
+tz = click.option("--tz", metavar="ZONE", help="The time zone, such as Europe/Berlin.  [default: the lake's]")
 no_text = click.option("--no-text", is_flag=True, default=None, help="Keep no titles, summaries or other free text.")
 limit = click.option("--limit", type=int, metavar="N", help="Keep only the first N rows.")
 explain = click.option("--explain", is_flag=True, help="Print every note: the sources of rates, and all assumptions.")
@@ -57,29 +67,29 @@ output = together(
 )
 
 pricing = together(
-    click.option("--prices", metavar="FILE", help="A CSV file of your own rates, which win over the built-in ones."),
+    click.option("--prices", metavar="FILE", help="What if this file's rates won over the built-in ones?"),
     click.option(
         "--default-model",
         metavar="[AGENT=]MODEL",
         multiple=True,
-        help="The model to assume for tasks that name none. With AGENT=, it is for that agent's tasks. Repeatable.",
+        help="What if tasks that name no model had this one? With AGENT=, it is for that agent's tasks. Repeatable.",
     ),
     click.option(
         "--output-share",
         type=float,
         metavar="SHARE",
-        help="Where only a total of tokens is known, the share of it to price as output.  [default: 0.1]",
+        help="What if this share of estimated tokens, such as 0.2, were priced as output?",
     ),
     click.option(
         "--discount",
         metavar="PERCENT",
         multiple=True,
-        help='A discount off the built-in rates, such as 15% or "20% from 2026-11-01". Repeatable.',
+        help='What if the built-in rates had this discount, such as 15% or "20% from 2026-11-01"? Repeatable.',
     ),
     click.option(
         "--regional-premium/--no-regional-premium",
         default=None,
-        help="Whether to add the 10% that some models cost outside the location `global`.  [default: add it]",
+        help="What if the 10% that some models cost outside the location `global` were added, or were not?",
     ),
 )
 

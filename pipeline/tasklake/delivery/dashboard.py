@@ -5,25 +5,23 @@ from dataclasses import replace
 from datetime import date, datetime, time
 from pathlib import Path
 
+from tasklake.dates import month_after
 from tasklake.finance.statements import LostMonthError, prepare_charges
 from tasklake.graph.runner import Row
 from tasklake.render.dashboard.content import Content
 from tasklake.render.dashboard.page import html_of
 from tasklake.render.target import written
-from tasklake.reports.dates import month_after
 from tasklake.reports.notes.note import UNKNOWN, Note
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader, open_reader
-from tasklake.settings import Settings
 from tasklake.storage.base import Storage
 
 log = logging.getLogger(__name__)
 
 
-def write_dashboard(storage: Storage, options: Options, output: Path, settings: Settings | None = None) -> None:
-    """Budgets and the limits of alerts come from `settings`, or else from those of the options."""
+def write_dashboard(storage: Storage, options: Options, output: Path) -> None:
     with open_reader(storage, options) as reader, written(output, storage) as path:
-        content = Content(reader, settings or options.settings)
+        content = Content(reader)
         if content.is_empty:
             log.info("No task matches, so the page only says what to try next.")
         try:

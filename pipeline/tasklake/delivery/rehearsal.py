@@ -10,31 +10,38 @@ from pathlib import Path
 from tasklake.delivery.outputs.declared import LABEL, Output, declared_outputs
 from tasklake.errors import UsageError
 from tasklake.finance.bill.file import bill_rows
+from tasklake.finance.recording import refuse_unmeant
 from tasklake.graph.own import OwnFile
 from tasklake.graph.runner import Purpose
 from tasklake.lake.database import working_database
 from tasklake.lake.manifest import Manifest, find_manifest
-from tasklake.pricing.price_file import read_price_file
 from tasklake.render.target import refuse_harm
+from tasklake.reports.options import options_of
 from tasklake.reports.own_reports import blamed_on
-from tasklake.reports.reader import Reader
+from tasklake.reports.reader import Reader, open_reader
 from tasklake.settings import Settings
 from tasklake.storage.places import open_storage
+from tasklake.terms.stated import default_terms, named_terms, names_terms
 from tasklake.text import counted
 
 
 def trials(settings: Settings) -> Iterator[tuple[str, Callable[[], str]]]:
     """Each subject, with a function that says how it went or raises why it would fail."""
-    if settings.prices:
-        yield "prices", partial(_try_prices, settings.prices)
+    if names_terms(settings):
+        yield "terms", partial(_try_terms, settings)
     for output in declared_outputs(settings):
         yield f"output {output.path}", partial(_try_output, output, settings)
     if settings.dashboard:
         yield "dashboard", partial(_try_dashboard, Path(settings.dashboard), settings.lake)
 
 
-def _try_prices(file: str) -> str:
-    return f"{file} has {counted(len(read_price_file(file)), 'rate')}."
+def _try_terms(settings: Settings) -> str:
+    named, storage = named_terms(settings), open_storage(settings.lake)
+    if (manifest := find_manifest(storage)) and manifest.run_count:
+        with open_reader(storage, options_of(settings)) as reader:
+            refuse_unmeant(reader, (reader.terms.recorded or default_terms(reader.terms.closing_zone)) | named)
+    prices = f" {settings.prices} has {counted(len(named['prices']['rates']), 'rate')}." if settings.prices else ""
+    return f"They can be recorded.{prices}"
 
 
 def _try_dashboard(file: Path, lake: str) -> str:
@@ -52,8 +59,7 @@ def _try_output(output: Output, settings: Settings) -> str:
     refuse_harm(place, open_storage(settings.lake).url)
     with closing(open_storage(place.rpartition("/")[0] if isinstance(place, str) else place.parent)) as folder:
         folder.try_writing()
-    if output.options.prices not in (None, settings.prices):
-        read_price_file(output.options.prices)
+    named_terms(output.options.what_if)
     if "bill" in output.options.own or isinstance(output.report.model, OwnFile):
         _try_report(output, settings.lake)
     return f"{output.report.name} can be written."

@@ -8,7 +8,7 @@ from tasklake.render.destination import Destination
 from tasklake.render.screens import print_query
 from tasklake.reports.catalog import Report
 from tasklake.reports.notes import notes_of
-from tasklake.reports.notes.note import Note, leading
+from tasklake.reports.notes.note import Aside, Note, leading
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader, open_report
 from tasklake.storage.base import Storage
@@ -21,15 +21,17 @@ def deliver_report(
     """Returns the report's notes. A workbook holds all of them, and a file of text the total and the warnings."""
     extras = extras_of(report)
     with open_report(storage, report, options) as reader:
+        asked = reader.options
         extras.prepare(reader)
         notes = notes_of(reader, report, is_explaining or target.format == "xlsx")
+        kept = [note for note in notes if not isinstance(note, Aside)]
         # A report that chooses dates by itself names them in a note of its own.
-        filters = options.describe(with_dates=not report.declared.has_default_dates)
+        filters = asked.describe(with_dates=not report.declared.has_default_dates)
         target.send(
             reader,
             lambda: reader.report(report, options.limit),
-            lambda console: _draw(console, reader, report, leading(notes) if target.output else []),
-            [f"{report.name}: {filters}.", *(note.text for note in notes)],
+            lambda console: _draw(console, reader, report, leading(kept) if target.output else []),
+            [f"{report.name}: {filters}.", *(note.text for note in kept)],
             extras.workbook,
         )
         return [*notes, *extras.finish(reader)]

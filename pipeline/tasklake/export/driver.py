@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from tasklake.delivery.alerts.faults import BUSY_LAKE, EXPORT, OUTPUTS, PRICES, SETTINGS, Faults, price_fault
+from tasklake.delivery.alerts.faults import BUSY_LAKE, EXPORT, OUTPUTS, SETTINGS, TERMS, Faults
 from tasklake.errors import TasklakeError, UsageError, is_interruption
 from tasklake.export.follow_up import (
     Step,
@@ -88,29 +88,26 @@ class Driver:
         return errors_of(step, self.settings)
 
     def _export(self) -> None:
-        """Without its prices, an export still saves the tasks, whose history could not be had later."""
+        """With terms that can't be read, an export still saves the tasks, whose history could not be had later."""
         result, faults = self._result, self._faults
-        faults[PRICES] = price_fault(self.settings.prices)
         with self._failure_noted(SETTINGS):
             self.check()
         if not faults[SETTINGS]:
             with self._failure_noted(EXPORT), open_export(self.settings, is_demo=self.is_demo) as export:
                 result.take(self.fetch_and_commit(export))
                 faults[EXPORT] = " ".join(result.unrecorded) or None
+                if result.terms_fault is not None:
+                    faults[TERMS] = result.terms_fault or None
                 for run in result.good_runs:
                     log.info(summarize(run))
                 self._write(self.steps_under_lock())
             self._write(steps_after_export(self.settings))
-        if faults[PRICES]:
-            result.add(
-                [TasklakeError(f"{faults[PRICES]} Until it is mended, nothing that needs a price is written or sent.")]
-            )
 
     def _write(self, steps: list[Step]) -> None:
         if not self._result.good_runs:
             return
         errors = [error for step in steps for error in self.run_step(step)]
-        if fault := self._faults[PRICES]:
+        if fault := self._result.terms_fault:  # A lake with no terms has nothing else to price by.
             errors = [error for error in errors if fault not in str(error)]
         self._result.add(errors)
         self._faults[OUTPUTS] = " ".join(filter(None, [self._faults.get(OUTPUTS), *map(str, errors)])) or None

@@ -40,7 +40,7 @@ def refresh_dashboard(settings: Settings) -> list[TasklakeError]:
     from tasklake.reports.options import options_of
 
     assert settings.dashboard is not None
-    write_dashboard(open_storage(settings.lake), options_of(settings), Path(settings.dashboard), settings)
+    write_dashboard(open_storage(settings.lake), options_of(settings), Path(settings.dashboard))
     return []
 
 

@@ -17,6 +17,8 @@ class Outcome(msgspec.Struct):
     error: str | None = None
     # The failures of which the lake has no record, and about which its rules therefore raise no alert.
     unrecorded: list[str] = []
+    # Why the terms of the settings could not be recorded, or "" if they could. None where that was not tried.
+    terms_fault: str | None = None
 
     @property
     def good_runs(self) -> list[Run]:
@@ -27,6 +29,11 @@ class Outcome(msgspec.Struct):
         several = len({run.scope for run in self.runs}) > 1
         errors = [_error_of(run, is_named=several) for run in self.runs if run.error]
         return [*errors, self.error] if self.error else errors
+
+    def note_terms(self, fault: str | None) -> None:
+        self.terms_fault = fault
+        if fault:
+            self.fail(TasklakeError(f"{fault} Until it is mended, the lake keeps the terms that it has, if any."))
 
     def fail(self, error: TasklakeError) -> None:
         self.error, self.exit_status = " ".join(filter(None, [self.error, str(error)])), error.exit_status

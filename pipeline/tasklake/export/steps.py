@@ -22,6 +22,7 @@ from tasklake.export.simulated import is_emulated, leave_notice, settle_kind
 from tasklake.export.sources import Sources
 from tasklake.export.staging import clear_abandoned_staging, clear_staging, supply_staged
 from tasklake.export.threads import for_each
+from tasklake.finance.recording import first_terms, record_terms
 from tasklake.lake.commit.erasures import expire_text
 from tasklake.lake.commit.renaming import name_projects_by_id
 from tasklake.lake.commit.runs import Outlook, commit_outcome, commit_run, commit_slice
@@ -48,6 +49,7 @@ class Export:
         self._settings = settings
         self._results: list[Fetched] = []
         self._slowed_to: dict[str, float] = {}
+        self._terms_fault: str | None = None
         self._sources = Sources(scopes, settings)
         self._sources.recall(writer.storage, writer.manifest)
         self._waiting = self._search()
@@ -74,6 +76,7 @@ class Export:
         self._waiting = [scope for scope in found if scope not in listed]
         yield from self._listings()
         self._settle_sources()
+        self._terms_fault = record_terms(self._writer, self._settings)
         self._backfill.begin(self._sources.by_id)
         while turns := self._backfill.take_turns():
             yield [self._job((scope,), self._settings, turn) for scope, turn in turns]
@@ -143,7 +146,8 @@ class Export:
         outlook = Outlook(reading.seconds_per_task if reading else None, self._settings.event_requests)
         if not fetched.is_slice:
             leaves_events = reading and reading.left_count != 0 and reading.has_events is not False
-            commit_run(self._writer, fetched.run, supply, outlook if leaves_events else None)
+            terms = first_terms(self._writer, self._settings)
+            commit_run(self._writer, fetched.run, supply, outlook if leaves_events else None, terms)
         elif fetched.run.request_count:
             self._writer.begin_session()
             commit_slice(self._writer, fetched.run, supply, outlook)
@@ -183,6 +187,7 @@ class Export:
         outcome.unrecorded = unrecorded
         if search_error := self._sources.error():
             outcome.fail(TasklakeError(search_error))
+        outcome.note_terms(self._terms_fault)
         for warning in (*self._backfill.warnings(), *self._sources.refusals()):
             log.warning(warning)
         if not outcome.errors and not any(run.task_count or run.reject_count for run in outcome.runs):

@@ -7,8 +7,9 @@ from datetime import date
 
 from tasklake.finance.sheets import COUNT, RATE, SHARE, TEXT, Column
 from tasklake.graph.runner import Row
-from tasklake.reports.notes.closing import pricing_of
+from tasklake.reports.notes.terms import on_what_if
 from tasklake.reports.reader import Reader
+from tasklake.terms.words import pricing_in_words
 from tasklake.text import counted, dollars, some_of
 
 CAUSES = {
@@ -45,13 +46,6 @@ RATE_COLUMNS = {
 }
 # The lists of prices close their open ends with dates beyond these.
 FIRST_DATE, LAST_DATE = "1971", "9000"
-SETTINGS = {
-    "prices": "own rates from {}",
-    "default-model": "{} assumed where a task names no model",
-    "output-share": "a share of {} of estimated tokens priced as output",
-    "discount": "a discount of {}",
-    "no-regional-premium": "no regional premium",
-}
 GENERAL = [
     (
         "Charge",
@@ -73,6 +67,7 @@ def standing(reader: Reader, sources: Row, projects: Collection[str]) -> list[st
     )
     where = f", for the project{'s' * (len(projects) > 1)} {some_of(sorted(projects))}" if projects else ""
     lines = [f"{state} The month is in {options.zone.key}{where}.", *filter(None, [_unread_events(sources)])]
+    lines += [note.text for note in on_what_if(reader)]
     filters = [f"{word} {name}" for word, name in (("below", options.root), ("agent", options.agent)) if name]
     if filters or options.labels:
         lines.append(f"Only some tasks: {', '.join([*filters, *options.labels])}.")
@@ -86,8 +81,8 @@ def standing(reader: Reader, sources: Row, projects: Collection[str]) -> list[st
 
 def method(reader: Reader, sources: Row, projects: Collection[str], notes: Sequence[str]) -> list[tuple[str, str]]:
     entries = list(GENERAL)
-    if how := ALLOCATIONS.get(reader.options.own.get("allocate", "")):
-        entries.append(("Allocation", f"Unlabelled cost is spread over the other groups {how}, month by month."))
+    if how := ALLOCATIONS.get(reader.runner.row("sharing")["allocate"]):
+        entries.append(("Allocation", f"Cost that has no payer is spread over the payers {how}, month by month."))
     closed = sources["closed_at"] and (
         f"Closed at {sources['closed_at']:%Y-%m-%d %H:%M %Z} by tasklake {sources['version']}, "
         f"as run {sources['run_number']}."
@@ -97,8 +92,9 @@ def method(reader: Reader, sources: Row, projects: Collection[str], notes: Seque
     )
     entries += [("Close", closed or "The month is not closed."), ("Export", exported or "None has succeeded.")]
     entries.append(("Projects", ", ".join(sorted(projects)) or "None has spend in this month."))
-    flags = (each.partition(" ") for each in f" {sources['pricing'] or pricing_of(reader.options)}".split(" --")[1:])
-    settings = "; ".join(SETTINGS.get(name, f"{name} {{}}").format(value.strip("'")) for name, _, value in flags)
+    settings = (sources["pricing"] or pricing_in_words(reader.terms.used)).replace(
+        "--", ""
+    )  # An older close has flags.
     entries.append(("Pricing", f"The sheet Rates has the rates. They were used with {settings}."))
     return entries + [("" if number else "Notes", fact) for number, fact in enumerate(map(_without_advice, notes))]
 

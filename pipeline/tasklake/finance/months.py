@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
 
 from tasklake.api.exclusion import how_to_exclude
+from tasklake.dates import parse_zone
 from tasklake.errors import TasklakeError
 from tasklake.finance.invoices import Invoice
 from tasklake.finance.statements import closes_of, turn_to
@@ -16,15 +17,15 @@ from tasklake.lake.commit.upgrade import open_upgraded
 from tasklake.lake.commit.writer import Writer
 from tasklake.lake.draft import Draft
 from tasklake.reports.catalog import REPORTS
-from tasklake.reports.dates import parse_zone
 from tasklake.reports.notes import notes_of
-from tasklake.reports.notes.closing import GOOGLES_ZONE, invoice_of, on_zone, pricing_of
+from tasklake.reports.notes.closing import invoice_of, on_zone
 from tasklake.reports.notes.labels import notes_on_label_rules
 from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, Total, percent_of, share_of
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
-from tasklake.reports.settled import part_digests, skip_settled
 from tasklake.storage.base import Storage
+from tasklake.terms.stated import differing, named_terms
+from tasklake.terms.words import changes_between, pricing_in_words
 from tasklake.text import counted, some_of
 
 
@@ -40,18 +41,16 @@ def close_month(
     storage: Storage,
     options: Options,
     *,
-    is_zone_given: bool,
     allow_unpriced: bool,
     allow_stale: bool = False,
     invoice: Invoice | None = None,
 ) -> Closed:
-    """Freeze the statement of `options.month`. Unless a zone is given, it is that of the earlier closes."""
-    with _books(storage, replace(options, is_closing=True)) as (writer, draft, reader):
-        closes, month = _closes(reader), f"{options.month:%Y-%m}"
-        zone = reader.runner.row("books")["zone"]
-        if is_zone_given:
-            _refuse_other_zone(zone, options.zone.key)
-        turn_to(reader, options.month, parse_zone(zone))
+    """Freeze the statement of `options.month`, under the lake's terms."""
+    with _books(storage, options) as (writer, draft, reader):
+        closes, month = _closes(reader), f"{reader.options.month:%Y-%m}"
+        if month not in closes:
+            _refuse_other_terms(reader)
+        turn_to(reader, reader.options.month, parse_zone(reader.terms.zone))
         if month in closes:
             _refuse_other_invoice(closes[month], invoice)
             return Closed(closes[month], is_new=False)
@@ -71,7 +70,7 @@ def close_month(
 def reopen_month(storage: Storage, options: Options) -> Row:
     """Undo the latest close, which must be that of `options.month`. Returns it."""
     with _books(storage, options) as (writer, draft, reader):
-        closes, month = _closes(reader), f"{options.month:%Y-%m}"
+        closes, month = _closes(reader), f"{reader.options.month:%Y-%m}"
         if month not in closes:
             latest = f"The latest closed month is {max(closes)}." if closes else "No month is."
             raise TasklakeError(f"{month} is not closed, so there is nothing to reopen. {latest}")
@@ -93,12 +92,22 @@ def _closes(reader: Reader) -> dict[str, Row]:
     return {row["month"]: row for row in reader.records("standing_closes")}
 
 
-def _refuse_other_zone(closing_zone: str, asked_zone: str) -> None:
-    if asked_zone != closing_zone:
+def _refuse_other_terms(reader: Reader) -> None:
+    """A close takes no what-if, and whoever closes must expect the figures that it freezes."""
+    options, recorded = reader.options, reader.terms.recorded
+    if not recorded:
         raise TasklakeError(
-            f"This lake's months are closed in the time zone {closing_zone}, and months cut in {asked_zone} would "
-            "overlap them or leave gaps. Leave out --tz."
+            "This lake has no terms yet, so a close would depend on who runs it. From the folder with your settings, "
+            "look at `tasklake terms`, and record them with `tasklake terms --apply`."
         )
+    flags = named_terms(options.what_if) | ({"tz": options.zone.key} if options.floating_dates is None else {})
+    for whose, terms, advice in (
+        ("flags", flags, "Leave them out, or put them in the settings and run `tasklake terms --apply`."),
+        ("settings", named_terms(options.settings), "Record them with `tasklake terms --apply`, or take them out."),
+    ):
+        if differing(recorded, terms):
+            changes = "".join(f"  {line}\n" for line in changes_between(recorded, recorded | terms))
+            raise TasklakeError(f"A close goes by the lake's terms, and your {whose} differ:\n{changes}{advice}")
 
 
 def _refuse_other_invoice(close: Row, invoice: Invoice | None) -> None:
@@ -154,18 +163,21 @@ def _freeze(draft: Draft, reader: Reader) -> Row:
     """Write the month's lines and labels, and return its row for the log."""
     options, runner = reader.options, reader.runner
     runner.bind(is_closing=True, run_number=draft.manifest.run_count)
-    skip_settled(reader)
     if file := draft.append_log("log_closed_lines", runner.query("lines_to_freeze")):
         runner.supply("just_frozen", draft.database.scan(GRAPH["log_closed_lines"], [file]))
     draft.append_log("log_closed_labels", runner.query("labels_to_freeze"))
+    terms = reader.terms.version
+    assert terms is not None
     return runner.row("close_figures") | {
         "month": f"{options.month:%Y-%m}",
         "tz": options.zone.key,
         "started_at": options.since,
         "ended_at": options.until,
         "version": version("tasklake"),
-        "pricing": pricing_of(options),
-        "part_digests": list(part_digests(reader).values()),
+        "pricing": pricing_in_words(reader.terms.used),
+        "terms_run_number": terms["run_number"],
+        "charge_by": terms["charge_by"],
+        "allocate": terms["allocate"],
     }
 
 
@@ -173,8 +185,9 @@ def _refuse_unknown_cost(close: Row, allow_unpriced: bool) -> None:
     if close["unpriced_models"] and not allow_unpriced:
         models = some_of(f"{model or 'no model'} ({tokens:,} tokens)" for model, tokens in close["unpriced_models"])
         raise TasklakeError(
-            f"The statement of {close['month']} has unpriced spend: {models}. Price it with --prices FILE "
-            "or --default-model. Or close with --allow-unpriced, and a later rate will appear as an adjustment."
+            f"The statement of {close['month']} has unpriced spend: {models}. Price it with the setting `prices` or "
+            "`default_model`, and run `tasklake terms --apply`. Or close with --allow-unpriced, and a later rate "
+            "will appear as an adjustment."
         )
     if close.get("invoice_amount") and (close["cost_usd"] or 0) <= close["adjustment_usd"]:
         raise TasklakeError(
@@ -205,7 +218,7 @@ def _advice(reader: Reader, close: Row, is_first: bool) -> Iterator[Note]:
         yield Note(text, UNKNOWN, "To keep it, reopen the month and close it with --invoice.")
     yield from notes_on_label_rules(reader)
     if is_first:
-        yield from on_zone(close["tz"], f"To match the bill, reopen it and close with --tz {GOOGLES_ZONE}.")
+        yield from on_zone(close["tz"], "reopen it, ")
 
 
 def _commit(writer: Writer, draft: Draft, reader: Reader, action: str, row: Row) -> None:

@@ -4,29 +4,28 @@ from dataclasses import replace
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
+from tasklake.dates import month_after, parse_moment, parse_zone
 from tasklake.errors import TasklakeError, UsageError
 from tasklake.graph.runner import Row, records_of
-from tasklake.reports.dates import month_after, parse_moment, parse_zone
 from tasklake.reports.notes.closing import on_lost_months
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
-from tasklake.reports.settled import skip_settled
 from tasklake.settings import load_settings
 
-FROZEN_DIMENSIONS = ("task", "root", "agent", "model", "project", "location", "status", "period")
+FROZEN_DIMENSIONS = ("task", "root", "agent", "model", "project", "location", "status", "period", "payer")
 QUARTER_SECONDS = 900
 
 
 def prepare_statement(reader: Reader) -> None:
-    """Months and periods are cut in the zone of the closes, whatever --tz says, so that none is counted twice."""
+    """Months and periods are cut in the lake's zone, whatever --tz says, so that none is counted twice."""
     _refuse_misleading(reader.options)
-    turn_to(reader, reader.options.month, parse_zone(reader.runner.row("books")["zone"]))
+    turn_to(reader, reader.options.month, parse_zone(reader.terms.zone))
     _refuse_cut_quarters(reader)
 
 
 def prepare_charges(reader: Reader) -> None:
     """The dates become the whole months that they touch."""
-    options, zone = reader.options, parse_zone(reader.runner.row("books")["zone"])
+    options, zone = reader.options, parse_zone(reader.terms.zone)
     since = options.since and _month_start(options.since.astimezone(options.zone).date(), zone)
     until = options.until and options.until.astimezone(options.zone)
     if until:
@@ -56,7 +55,6 @@ def turn_to(reader: Reader, month: date | None, zone: ZoneInfo) -> None:
     reader.runner.bind(tz=zone.key, month=month, since=options.since, until=options.until)
     for message in on_lost_months(reader):
         raise LostMonthError(message)
-    skip_settled(reader)
 
 
 def closes_of(reader: Reader, month: str) -> list[Row]:
@@ -84,10 +82,6 @@ def _refuse_misleading(options: Options) -> None:
             raise UsageError(
                 f"A closed month does not record a task's {dimension}. Use --by {dimension} with `report cost`."
             )
-    if "allocate" in options.own and not (options.labels or any(each.startswith("label:") for each in options.by)):
-        raise UsageError(
-            "--allocate spreads the cost of tasks that lack a label. Name the label, as in --by label:team."
-        )
 
 
 def _refuse_cut_quarters(reader: Reader) -> None:

@@ -43,11 +43,11 @@ class Group:
 
 def summarise(reader: Reader) -> dict[Key, Group]:
     """By the reader's --by: periods in order, and then the dearest group first and the unlabelled last."""
-    by = dimensions_of(reader)
+    by = reader.options.by
     sums = {
         key: _sums(rows) for key, rows in grouped(rows_of(reader, "statement"), lambda row: key_of(by, row)).items()
     }
-    label = next((place for place, each in enumerate(by) if each.startswith("label:")), None)
+    label = next((place for place, each in enumerate(by) if each.startswith("label:") or each == "payer"), None)
 
     def rank(key: Key) -> tuple[Any, ...]:
         period, cost = key[by.index("period")] if "period" in by else 0, known_sum(sums[key][name] for name in USD)
@@ -62,7 +62,9 @@ def summarise(reader: Reader) -> dict[Key, Group]:
 
     keys = sorted(sums, key=rank)
     groups = dict(zip(keys, in_cents([sums[key] for key in keys]), strict=True))
-    _allocate(groups, {key: sums[key]["allocated_usd"] for key in keys}, label)
+    payers = ("payer", reader.runner.row("sharing")["charge_by"])
+    payer = next((place for place, each in enumerate(by) if each in payers), label)
+    _allocate(groups, {key: sums[key]["allocated_usd"] for key in keys}, payer)
     return groups
 
 
@@ -77,7 +79,7 @@ def in_cents(rows: Sequence[Row]) -> list[Group]:
 
 def charges_of(reader: Reader) -> Charges:
     """In the order of `charge_totals`, which leads with the month's own currency."""
-    by, rows = dimensions_of(reader), grouped(rows_of(reader, "charges"), lambda row: row["currency"])
+    by, rows = reader.options.by, grouped(rows_of(reader, "charges"), lambda row: row["currency"])
     return {
         total["currency"]: {
             key: known_sum(row["amount"] for row in same)
@@ -85,10 +87,6 @@ def charges_of(reader: Reader) -> Charges:
         }
         for total in reader.records("charge_totals")
     }
-
-
-def dimensions_of(reader: Reader) -> Sequence[str]:
-    return reader.options.by or ("model",)
 
 
 def key_of(by: Sequence[str], values: Row) -> Key:

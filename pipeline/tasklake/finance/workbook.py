@@ -1,11 +1,13 @@
 """A month's statement as a workbook that finance can use as it is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from tasklake.dates import month_in_words
 from tasklake.finance.bridge import bridge
 from tasklake.finance.cents import to_cents
 from tasklake.finance.method import CAUSES, RATE_UNITS, method, rate_columns, standing
@@ -19,7 +21,6 @@ from tasklake.finance.summaries import (
     Group,
     Key,
     charges_of,
-    dimensions_of,
     grouped,
     in_cents,
     key_of,
@@ -30,7 +31,6 @@ from tasklake.graph.runner import Row
 from tasklake.pricing.currencies import money
 from tasklake.render.xlsx import new_workbook, write_xlsx
 from tasklake.reports.catalog import REPORTS
-from tasklake.reports.dates import month_in_words
 from tasklake.reports.notes.about import known_sum
 from tasklake.reports.notes.closing import invoice_of
 from tasklake.reports.reader import Reader
@@ -41,11 +41,13 @@ HEADINGS = {"root": "Task tree", "task": "Task"}
 
 def write_workbook(reader: Reader, path: Path, notes: Sequence[str]) -> None:
     """Without --month there is no month to sum up, and the rows are written as for any report."""
-    month, by = reader.options.month, dimensions_of(reader)
+    month = reader.options.month
     if month is None:
         write_xlsx(reader.report(REPORTS["statement"], reader.options.limit), path, notes)
         return
-    reader.runner.bind(is_charging=True)
+    reader.options = replace(reader.options, by=reader.options.by or ("payer",))
+    reader.runner.bind(is_charging=True, by=reader.options.by)
+    by = _shown_dimensions(reader)
     name, sources = month_in_words(month), reader.runner.row("statement_sources")
     groups, charges = summarise(reader), charges_of(reader)
     details = grouped(reader.records("statement_details"), lambda row: row["dimension"])
@@ -73,6 +75,11 @@ def write_workbook(reader: Reader, path: Path, notes: Sequence[str]) -> None:
         add_table(book, Table("Rates", ["Rates", RATE_UNITS], rates, has_total=False))
 
 
+def _shown_dimensions(reader: Reader) -> list[str]:
+    """The payer goes by what it is, such as the team."""
+    return [reader.runner.row("sharing")["charge_by"] if each == "payer" else each for each in reader.options.by]
+
+
 def _charged(charges: Charges) -> str:
     totals = {currency: known_sum(amounts.values()) for currency, amounts in charges.items()}
     shown = " and ".join(money(total, currency) for currency, total in totals.items() if total)
@@ -81,13 +88,13 @@ def _charged(charges: Charges) -> str:
 
 def _summary(reader: Reader, month: date, groups: dict[Key, Group], charges: Charges, lines: list[str]) -> list[Column]:
     """The month before has no period in common with this one, so it is left out of a summary by period."""
-    by, before = dimensions_of(reader), (month - timedelta(days=1)).replace(day=1)
+    by, before = _shown_dimensions(reader), (month - timedelta(days=1)).replace(day=1)
     is_invoiced = any(map(invoice_of, reader.records("standing_closes")))
     heading, earlier = (None, {}) if "period" in by else _month_before(reader, before)
     keys = list(dict.fromkeys([*groups, *(key for amounts in charges.values() for key in amounts), *earlier]))
     now, then = ([each.get(key, Group()) for key in keys] for each in (groups, earlier))
     columns = [*_names(by, keys), *_charges("Charge", charges or {"USD": {}}, keys), *_costs(now)]
-    if "allocate" in reader.options.own:
+    if reader.runner.row("sharing")["allocate"] or any(group.allocated for group in now):
         columns.append(Column("Allocated", MONEY, [group.allocated for group in now]))
         columns.append(Column("Total after allocation", MONEY, [_known(each.after_allocation, each) for each in now]))
     if list(charges) == ["USD"]:
@@ -142,23 +149,14 @@ def _models(rows: list[Row]) -> list[Column]:
 
 
 def _trees(reader: Reader, rows: list[Row]) -> list[Column]:
-    options, groups = reader.options, in_cents(rows)
-    labels = [each for each in options.by if each.startswith("label:")]
-    labels += [f"label:{each.partition('=')[0]}" for each in options.labels]
-    payers = [
-        Column(
-            _heading(label),
-            TEXT,
-            [row["name"] and ", ".join(_name(label, payer) for payer in row["payers"]) for row in rows],
-        )
-        for label in labels[:1]
-    ]
+    groups, payer = in_cents(rows), reader.runner.row("sharing")["charge_by"]
+    payers = [row["name"] and ", ".join(_name(payer, each) for each in row["payers"]) for row in rows]
     names = Column("Task tree", TEXT, [_name("root", row["name"]) if row["name"] else "All others" for row in rows])
-    return [names, _titles(rows), *payers, *_costs(groups), *_tokens(groups)]
+    return [names, _titles(rows), Column(_heading(payer), TEXT, payers), *_costs(groups), *_tokens(groups)]
 
 
 def _adjustments(reader: Reader, name: str, groups: dict[Key, Group]) -> list[Table]:
-    by = dimensions_of(reader)
+    by = reader.options.by
     same = grouped(
         rows_of(reader, "statement_adjustments"),
         lambda row: (row["usage_month"], row["cause"], row["task_key"], key_of(by, row["by_group"])),
@@ -169,7 +167,7 @@ def _adjustments(reader: Reader, name: str, groups: dict[Key, Group]) -> list[Ta
     columns = [
         Column("Month of use", TEXT, [row["usage_month"] for row in rows]),
         Column("Cause", TEXT, [CAUSES[row["cause"]] for row in rows]),
-        *_names(by, [key_of(by, row["by_group"]) for row in rows]),
+        *_names(_shown_dimensions(reader), [key_of(by, row["by_group"]) for row in rows]),
         *([] if "task" in by else [Column("Task", TEXT, tasks)]),
         _titles(rows),
         Column("Amount", MONEY, [UNKNOWN if cost is None else each for cost, each in zip(costs, amounts, strict=True)]),

@@ -32,6 +32,8 @@ class Parameter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     taken_from: str | None = None
     # In the public views, `set variable NAME` changes it.
     is_variable: bool = False
+    # It is one of the lake's terms. Unless it is bound, the public views look it up in `taken_from` for each query.
+    is_term: bool = False
     # On a report, this makes it a flag of `tasklake report`: the word that --help shows for its value, or "" for none.
     flag: str | None = None
     choices: tuple[str, ...] = ()
@@ -60,11 +62,16 @@ class Declaration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The relation of the log to which each run's commit adds the rows of a step in the folder `log`.
     appends_to: str | None = None
 
+    # A condition in SQL. Where it fails, nothing is planned: the rows are those of `like`, or there are none.
+    only_if: str | None = None
+
     # A source takes its columns from this relation.
     like: str | None = None
 
     # A report: its name if that is not the file's, and its line in lists and in the docs.
     name: str | None = None
+    # It applies the filters to the table of that name, and takes the table's place in users' SQL.
+    filters_table: bool = False
     question: str = ""
     topic: str = "Other reports"
     dates_choose: str = ""

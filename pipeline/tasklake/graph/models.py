@@ -85,13 +85,26 @@ class Model:
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         own = self.declared.parameters
+        if "$row_shape" in self.sql:
+            own = own | {"row_shape": Parameter("varchar", "Its own columns, for from_json.", json.dumps([self.types]))}
         return {name: own.get(name) or self.graph.parameter(name) for name in sql_text.parameters_in(self.sql)}
 
     @cached_property
     def needs(self) -> list[str]:
         """All that must be defined before it can run."""
         givers = [each.taken_from for each in self.parameters.values() if each.taken_from]
-        return list(dict.fromkeys([*self.macros, *self.reads, *givers]))
+        return list(
+            dict.fromkeys([*self.macros, *self.reads, *givers, *(self.condition.needs if self.condition else ())])
+        )
+
+    @cached_property
+    def condition(self) -> "Model | None":
+        """Its `only_if`, as a query."""
+        if not self.declared.only_if:
+            return None
+        condition = Model(self.graph, self.path, set())
+        condition.text = f"select {self.declared.only_if}"
+        return condition
 
     @cached_property
     def described(self) -> dict[str, Column]:

@@ -71,8 +71,10 @@ class OwnFile(Model):
         question, covers = f"The query in {self.file.name}.", None
         with suppress(TasklakeError):  # A broken file is still listed.
             question = comment[1].strip() if (comment := re.match(r"\s*--+(.*\w.*)", self.text)) else question
-            if GRAPH["priced_entries"] in self.graph.inputs_of(self.name):
-                covers = Covers("chosen_entries")
+            inputs = self.graph.inputs_of(self.name)
+            files = [self, *(each for each in inputs if isinstance(each, OwnFile))]
+            if GRAPH["priced_entries"] in inputs or any("task_costs" in each.reads for each in files):
+                covers = Covers("chosen_sums")
         return Declaration(kind="report", question=question, covers=covers)
 
     @cached_property
@@ -117,7 +119,7 @@ class OwnFile(Model):
         name = name_of(path[-1])
         if _key_of(name) in self.graph:
             return _key_of(name)
-        if path[-2:-1] == ("reports",) or name not in self.graph:
+        if path[-2:-1] == ("reports",) or name not in self.graph or name in filtered_tables():
             name = _report_files().get(name, name)
         return name if name in self.graph and self.graph[name].kind != "macro" else None
 
@@ -168,6 +170,11 @@ def _key_of(view: str) -> str:
 def _is_reserved(name: str) -> bool:
     is_public = name in GRAPH and GRAPH[name].kind in ("table", "view", "report")
     return (is_public or name in _report_files()) and name not in GIVING_WAY
+
+
+def filtered_tables() -> set[str]:
+    """Those whose names stand for a report in users' SQL, so that the filters apply."""
+    return {model.view for model in GRAPH.of_kind("report").values() if model.declared.filters_table}
 
 
 def _report_files() -> dict[str, str]:

@@ -72,12 +72,7 @@ class Runner:
 
     def supply(self, name: str, rows: str | Sequence[Any], *, is_stored: bool = False) -> None:
         """Let a query, or rows with the declared columns, stand for the relation."""
-        if isinstance(rows, str):
-            self._make(name, "table" if is_stored else "view", rows, set())
-        else:
-            shape = literal(msgspec.json.encode([self.graph[name].types]).decode())
-            query = f"select unnest(row) from (select unnest(from_json($rows, {shape})) as row)"
-            self._make(name, "table", query, set(), {"rows": msgspec.json.encode(rows).decode()})
+        self._make_from(name, rows, is_stored)
         self._forget_readers_of([name])
 
     def forget(self, *names: str) -> None:
@@ -102,9 +97,10 @@ class Runner:
         if name in self._defined:
             return self._place(name)
         model = self.graph[name]
-        inputs = {*model.needs, *(f"${each}" for each in model.parameters)}
+        parameters = [*model.parameters, *(model.condition.parameters if model.condition else ())]
+        inputs = {*model.needs, *(f"${each}" for each in parameters)}
         if (rows := self._supplier(model)) is not None:
-            self.supply(name, rows)
+            self._make_from(name, rows)
         elif model.kind == "macro":
             self._make_macro(name, self._place(name))
             self._defined[name] = ("macro table" if " as table " in model.sql else "macro", inputs)
@@ -149,8 +145,9 @@ class Runner:
     def query(self, name: str) -> str:
         """The relation's own SQL, ready to run. A view can't take parameters, so they become typed constants."""
         model = self.graph[name]
-        self._define_all(model.needs)
-        return with_parameters(model.sql_in(self._schema), lambda parameter: self._value(model, parameter))
+        if model.condition and self._fails(model.condition):
+            return f"from {self.define(model.declared.like)}" if model.declared.like else model.empty_query
+        return self._sql_of(model)
 
     def relation(self, name: str, **values: Any) -> duckdb.DuckDBPyRelation:
         """The rows, not yet worked out."""
@@ -176,6 +173,14 @@ class Runner:
     def _place(self, name: str) -> str:
         return self.graph[name].place_in(self._schema) if name in self.graph else name
 
+    def _make_from(self, name: str, rows: str | Sequence[Any], is_stored: bool = False) -> None:
+        if isinstance(rows, str):
+            self._make(name, "table" if is_stored else "view", rows, set())
+        else:
+            shape = literal(msgspec.json.encode([self.graph[name].types]).decode())
+            query = f"select unnest(row) from (select unnest(from_json($rows, {shape})) as row)"
+            self._make(name, "table", query, set(), {"rows": msgspec.json.encode(rows).decode()})
+
     def _make_macro(self, name: str, place: str) -> None:
         self.connection.execute(self.query(name).replace(f"create macro {name}", f"{self._create} macro {place}", 1))
 
@@ -187,9 +192,15 @@ class Runner:
         finally:
             self._purpose = purpose
 
-    def _define_all(self, names: Iterable[str]) -> None:
-        for name in names:
+    def _sql_of(self, model: Model) -> str:
+        for name in (*model.macros, *model.reads):
             self.define(name)
+        return with_parameters(model.sql_in(self._schema), lambda parameter: self._value(model, parameter))
+
+    def _fails(self, condition: Model) -> bool:
+        if condition.reads and self._purpose is Purpose.PUBLISHING:
+            return False  # A later export may make it hold.
+        return self.connection.execute(self._sql_of(condition)).fetchall() != [(True,)]
 
     def _stores(self, model: Model) -> bool:
         if self._purpose is Purpose.PUBLISHING:
@@ -201,11 +212,16 @@ class Runner:
         parameter = model.parameters[name]
         value = self.values.get(name)
         if value is None and parameter.taken_from and self._purpose is not Purpose.PUBLISHING:
-            ((value,),) = self.connection.execute(f"select {name} from {self._place(parameter.taken_from)}").fetchall()
+            ((value,),) = self.connection.execute(f"select {self._lookup(name, parameter.taken_from)}").fetchall()
         text = constant(parameter.default if value is None else value, parameter.type)
+        if value is None and parameter.taken_from and parameter.is_term and self._purpose is Purpose.PUBLISHING:
+            text = f"coalesce({self._lookup(name, parameter.taken_from)}, {text})"
         if parameter.is_variable and self._purpose is Purpose.PUBLISHING:
             return f"coalesce(getvariable({literal(name)})::{parameter.type}, {text})"
         return text
+
+    def _lookup(self, column: str, relation: str) -> str:
+        return f"(select {column} from {self.define(relation)})"
 
     def _make(
         self, name: str, kind: str, query: str, inputs: set[str], parameters: Any = None, is_checked: bool = True

@@ -27,6 +27,8 @@ class Draft:
         self.database = database
         self.committed = committed
         self.manifest = committed.copy()
+        # The tables with no partition that this draft has made.
+        self.built: set[str] = set()
         # A relation of the lake is as it was when the runner first read it, until the runner forgets it.
         self.runner = Runner(database.connection, lambda model: database.stored(self.manifest, model), Purpose.WRITING)
 

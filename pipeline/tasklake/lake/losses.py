@@ -19,6 +19,7 @@ _CONSEQUENCES = {
     "spend_changes": "Each task keeps its tokens, but their estimates can move to another month.",
     "ledger_drops": "The spend of tasks that were deleted then may be counted wrongly.",
     "agents": "`tasklake export --full` reads each agent's present model. Earlier models are lost.",
+    "terms": "The lake has gone back to its earlier terms, if it has any. See `tasklake terms`.",
     "alerts": "Alerts that were sent then may be sent again.",
     "closes": _RECLOSE,
     "closed_lines": _RECLOSE,

@@ -9,11 +9,13 @@ from tasklake.graph.fingerprint import fingerprint
 from tasklake.graph.models import GRAPH
 from tasklake.storage.base import Storage
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 DEMO_NOTICE = "SIMULATED.txt"
 # A part is named by the microsecond at which its range of creation times starts. This one is open at the start.
 FIRST_PART = -(2**62)
+# In task_facts, the tasks whose time still runs have this part, whenever they were created.
+RUNNING_PART = 2**62
 
 
 class DataFile(msgspec.Struct, frozen=True):
@@ -131,4 +133,4 @@ def refuse_unknown_log(storage: Storage, manifest: Manifest) -> None:
 
 
 def part_name(part: int) -> str:
-    return "from-start" if part == FIRST_PART else f"from-{part}"
+    return {FIRST_PART: "from-start", RUNNING_PART: "running"}.get(part, f"from-{part}")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tasklake.errors import UsageError
 from tasklake.pricing import price_cells
 from tasklake.pricing.price_rows import GROUNDING_RATES, MEDIA_RATES, SHARES, TOKEN_RATES, rows_of
-from tasklake.pricing.rates import LAST_MOMENT, MOST_TOKENS, Rate
+from tasklake.pricing.rates import LAST_MOMENT, LOCAL, MOST_TOKENS, Rate, in_zone
 
 EVERYWHERE = ("", "*", "all", "any", "null")
 MAX_TIERS = 20
@@ -22,33 +22,65 @@ MAX_TIERS = 20
 Schedule = dict[datetime, dict[int, tuple[int, Rate]]]
 
 
-def read_price_file(name: str, zone: tzinfo = UTC) -> list[Rate]:
-    """A date with no zone of its own starts at midnight in `zone`."""
+def read_price_file(name: str) -> list[Rate]:
+    """Its rows, checked and in a fixed order. A date with no zone of its own is left without one."""
     path = Path(name).expanduser()
-    schedules: dict[tuple[str, str | None], Schedule] = defaultdict(lambda: defaultdict(dict))
+    rows = []
     for line, cells, separator in rows_of(path):
         try:
-            rate = _rate(cells, separator, path.name, zone)
-            tiers = schedules[rate.model, rate.location][rate.effective_from]
-            first_line, first = tiers.setdefault(rate.min_input_tokens, (line, rate))
-            if first != rate:
-                day = rate.effective_from.date()
-                raise ValueError(f"{rate.model} has two rates from {day}, here and on line {first_line}. Remove one")
+            rows.append((line, _rate(cells, separator)))
         except ValueError as error:
             raise UsageError(f"{path}, line {line}: {error}.") from None
-    if not schedules:
-        raise UsageError(f"{path} has a header and no prices. Add a row for each model, or leave out --prices.")
+    if not rows:
+        raise UsageError(f"{path} has a header and no prices. Add a row for each model, or leave out `prices`.")
+    _scheduled(rows, path)
+    rates = {(rate.model, rate.location or "", rate.effective_from, rate.min_input_tokens): rate for _, rate in rows}
+    return [_without_local(rates[key]) for key in sorted(rates)]
+
+
+def own_rates(rows: list[Rate], file: str, zone: tzinfo = UTC) -> list[Rate]:
+    """The rates that the rows of a price file give, each with its end. A date starts at midnight in `zone`."""
+    dated = (
+        replace(
+            rate,
+            source=file,
+            effective_from=in_zone(rate.effective_from, zone),
+            effective_until=in_zone(rate.effective_until, zone),
+        )
+        for rate in rows
+    )
+    return _scheduled(list(enumerate(dated, 2)), Path(file))
+
+
+def _without_local(rate: Rate) -> Rate:
+    start, end = (
+        each.replace(tzinfo=None) if each.tzinfo is LOCAL else each.astimezone(UTC)
+        for each in (rate.effective_from, rate.effective_until)
+    )
+    return replace(rate, effective_from=start, effective_until=end)
+
+
+def _scheduled(rows: list[tuple[int, Rate]], path: Path) -> list[Rate]:
+    schedules: dict[tuple[str, str | None], Schedule] = defaultdict(lambda: defaultdict(dict))
+    for line, rate in rows:
+        tiers = schedules[rate.model, rate.location][rate.effective_from]
+        first_line, first = tiers.setdefault(rate.min_input_tokens, (line, rate))
+        if first != rate:
+            raise UsageError(
+                f"{path}, line {line}: {rate.model} has two rates from {rate.effective_from.date()}, here and on line "
+                f"{first_line}. Remove one."
+            )
     return [rate for schedule in schedules.values() for rate in _with_ends(schedule, path)]
 
 
-def _rate(cells: dict[str, str], separator: str, source: str, zone: tzinfo) -> Rate:
+def _rate(cells: dict[str, str], separator: str) -> Rate:
     model = cells["model"].rstrip("/").rpartition("/")[2].lower()
     if not model:
         raise ValueError("the model is empty. Name it, or remove the row")
     price_cells.check_currency(cells.get("currency", ""))
     price_cells.check_unit(f"per {cells.get('unit', '')}", "the unit")
-    values: dict[str, Any] = {**_amounts(cells, separator), **_days(cells, zone), **_sizes(cells)}
-    return Rate(model=model, source=source, location=_location(cells), **values)
+    values: dict[str, Any] = {**_amounts(cells, separator), **_days(cells), **_sizes(cells)}
+    return Rate(model=model, source="", location=_location(cells), **values)
 
 
 def _amounts(cells: dict[str, str], separator: str) -> dict[str, Decimal]:
@@ -56,12 +88,12 @@ def _amounts(cells: dict[str, str], separator: str) -> dict[str, Decimal]:
     rates = {column: price_cells.rate_in(cells[column], column, separator) for column in given}
     price_cells.check_per_million({column: rate for column, rate in rates.items() if column not in GROUNDING_RATES})
     shares = {column: price_cells.share_in(cells[column], column) for column in SHARES if cells.get(column)}
-    return {column: round(rate, 8) for column, rate in rates.items()} | shares
+    return {column: round(rate, 8) for column, rate in (rates | shares).items()}
 
 
-def _days(cells: dict[str, str], zone: tzinfo) -> dict[str, datetime]:
-    start, until = price_cells.start_in(cells["effective_from"], "effective_from", zone), cells.get("effective_until")
-    end = price_cells.start_in(until, "effective_until", zone) if until else LAST_MOMENT
+def _days(cells: dict[str, str]) -> dict[str, datetime]:
+    start, until = price_cells.start_in(cells["effective_from"], "effective_from", LOCAL), cells.get("effective_until")
+    end = price_cells.start_in(until, "effective_until", LOCAL) if until else LAST_MOMENT
     if end <= start:
         raise ValueError(
             f"effective_until ({end.date()}) is not after effective_from ({start.date()}). Correct it, or empty it"

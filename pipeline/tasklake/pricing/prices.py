@@ -9,22 +9,21 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from tasklake.pricing.discounts import Discount
-from tasklake.pricing.price_file import read_price_file
 from tasklake.pricing.rates import Rate
-from tasklake.pricing.vertex import built_in_rates
 
 # The tiers of a model's own rates for all locations, by the moment at which they start.
 Schedule = dict[datetime, list[Rate]]
 
 
-def price_list(price_file: str | None, discount: Discount, zone: tzinfo, *, has_premium: bool) -> list[Rate]:
-    """The dates of the file and of the discount start at midnight in `zone`."""
-    own = read_price_file(price_file, zone) if price_file else []
+def price_list(
+    built_in: list[Rate], own: list[Rate], discount: Discount, zone: tzinfo, *, has_premium: bool
+) -> list[Rate]:
+    """The dates of the discount start at midnight in `zone`."""
     schedules: dict[str, Schedule] = defaultdict(lambda: defaultdict(list))
     for rate in own:
         if rate.location is None:
             schedules[rate.model][rate.effective_from].append(rate)
-    rates, shares = built_in_rates(), discount.shares(zone)
+    rates, shares = built_in, discount.shares(zone)
     if discount:
         rates = [piece for rate in rates for piece in _discounted(rate, shares)]
     if own:

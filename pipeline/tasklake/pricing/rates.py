@@ -1,7 +1,7 @@
 """What the SQL is told about prices."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
 from itertools import pairwise
 
@@ -11,6 +11,13 @@ from msgspec.structs import replace
 MOST_TOKENS = 2**63 - 1
 FIRST_MOMENT = datetime(1, 1, 1, tzinfo=UTC)
 LAST_MOMENT = datetime(9999, 12, 31, tzinfo=UTC)
+# Marks a date that names no zone, while it is read and checked. It will start at midnight in the lake's.
+LOCAL = timezone(timedelta(0), "local")
+
+
+def in_zone(moment: datetime, zone: tzinfo) -> datetime:
+    """In UTC. A time that has no zone is taken to be in this one."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
 
 
 class Rate(msgspec.Struct, frozen=True, kw_only=True):

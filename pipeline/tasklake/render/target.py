@@ -47,7 +47,7 @@ def refuse_harm(output: Place, lake_url: str) -> None:
 def refuse_input(output: Place | None, settings: Settings, *options: Options) -> None:
     """A result must not replace a file that the user wrote or downloaded, and that tasklake reads."""
     inputs = [("the settings file", settings_file()), ("the file of `notify`", settings.notify_file)]
-    inputs += [("the price file", path) for path in (settings.prices, *(each.prices for each in options))]
+    inputs += [("the price file", path) for path in (settings.prices, *(each.what_if.prices for each in options))]
     inputs += [("the bill", each.own.get("bill")) for each in options]
     for name, given in inputs:
         if isinstance(output, Path) and given and _is_same_file(output, Path(given).expanduser()):

@@ -8,7 +8,7 @@ from functools import cached_property
 from tasklake.errors import UsageError
 from tasklake.graph.declarations import Declaration, Parameter
 from tasklake.graph.models import GRAPH, Model
-from tasklake.graph.own import OwnFile, OwnGraph, name_of
+from tasklake.graph.own import OwnFile, OwnGraph, filtered_tables, name_of
 from tasklake.graph.sql_text import identifier
 from tasklake.text import printable
 
@@ -18,7 +18,8 @@ FORMER_NAMES = {"budgets": "task_limits"}
 # Most questions need only these.
 FIRST_RELATIONS = {
     "task_facts": "Each task, with its labels, times and cost. Start here.",
-    "priced_entries": "Each dated piece of spend, with its cost. Sum this by time.",
+    "task_costs": "Each task's dated spend, with its labels and cost. Sum this by time.",
+    "priced_entries": "Each call of a model, or estimate, with its cost.",
     "tasks": "Each task as the API gave it, with its limits and settings.",
     "status_history": "Each stretch of time that a task spent in one status.",
     "model_calls": "Each call of a model, with its tokens. It needs events.",
@@ -81,15 +82,16 @@ def public_tables() -> list[str]:
 
 def report_views() -> list[str]:
     """What a query calls each report that needs no flag."""
-    views = (report.view for report in REPORTS.values() if report.is_view)
+    views = (report.view for report in REPORTS.values() if report.is_view and not report.declared.filters_table)
     return [f"reports.{view}" if view in GRAPH.of_kind("table") else view for view in views]
 
 
 def names_of(model: Model) -> list[str]:
     """What users' SQL calls it. A report that has a table's name is only in the schema `reports`."""
     if model.kind != "report":
-        return [model.name]
-    names = model.spellings if isinstance(model, OwnFile) else {model.view} - GRAPH.of_kind("table").keys()
+        return [] if model.kind == "table" and model.name in filtered_tables() else [model.name]
+    tables = GRAPH.of_kind("table").keys() - filtered_tables()
+    names = model.spellings if isinstance(model, OwnFile) else {model.view} - tables
     former = [name for name, now in FORMER_NAMES.items() if now == model.view]
     by_schema = {"reports": [model.view, *former], "main": [*former, *sorted(names)]}
     return [f"{schema}.{identifier(name)}" for schema, each in by_schema.items() for name in each]

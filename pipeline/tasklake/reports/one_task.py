@@ -3,6 +3,7 @@
 from typing import Any
 
 from tasklake.graph.models import GRAPH
+from tasklake.lake.manifest import RUNNING_PART
 from tasklake.reports.catalog import REPORTS
 from tasklake.reports.notes import notes_of
 from tasklake.reports.notes.about import About
@@ -38,7 +39,7 @@ def _skip_other_parts(reader: Reader, task: str) -> None:
     parts = {part for (part,) in found.fetchall()}
     for name, files in manifest.tables.items():
         if name in GRAPH and GRAPH[name].declared.partition:
-            manifest.tables[name] = {part: file for part, file in files.items() if part in parts}
+            manifest.tables[name] = {part: file for part, file in files.items() if part in (*parts, RUNNING_PART)}
             reader.runner.forget(name)
 
 

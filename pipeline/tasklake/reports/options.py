@@ -1,21 +1,20 @@
-"""A report's filters and pricing settings, checked."""
+"""A report's filters and pricing flags, checked."""
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from tasklake.dates import Moment, month_range, parse_moment, parse_zone
 from tasklake.errors import UsageError
 from tasklake.graph.own import OwnFile
-from tasklake.pricing.discounts import Discount, parse_discount
 from tasklake.reports.catalog import REPORTS, Report
-from tasklake.reports.dates import Moment, month_range, parse_moment, parse_zone
-from tasklake.reports.label_rules import label_rules_of
 from tasklake.reports.params import Params, parse_params
-from tasklake.settings import Settings, in_force, load_settings
+from tasklake.settings import Settings, flags_alone, in_force, load_settings
+from tasklake.terms.stated import named_terms
 
 GRAINS = ("hour", "day", "week", "month")
 DIMENSIONS = ("task", "root", "title", "depth", "agent", "model", "project", "location", "status", "period")
@@ -36,21 +35,21 @@ class Options:
     labels: tuple[str, ...]
     by: tuple[str, ...]
     limit: int | None
-    prices: str | None
-    # The key None holds the model for every other agent.
-    default_models: dict[str | None, str]
-    output_share: Decimal
-    discounts: Discount
-    regional_premium: bool
+    # The pricing flags alone, which make a what-if where they differ from the lake's terms.
+    what_if: Settings
     # The flags that only some reports have, as far as they were given.
     own: dict[str, Any]
     # The values for the $names of a user's own file.
     params: dict[str, Any]
-    # With the flags merged in.
+    # Without the flags.
     settings: Settings
-    label_rules: tuple[dict[str, Any], ...]
-    # A first close fixes the zone in which the dates of a price file and of a discount start.
-    is_closing: bool = False
+    # --since, --until and --month as they were given, unless --tz was too. The lake's zone then cuts them.
+    floating_dates: tuple[Moment | None, Moment | None, str | None] | None
+    # For one team's file, the label that a budget must have.
+    budget_label: str | None = None
+
+    def in_lake_zone(self, zone: ZoneInfo) -> "Options":
+        return self if self.floating_dates is None else replace(self, **_dates(*self.floating_dates, zone))
 
     @property
     def is_filtered(self) -> bool:
@@ -59,7 +58,7 @@ class Options:
 
     def parameters(self) -> dict[str, Any]:
         """The values of the SQL's $parameters. The reader looks up $root."""
-        same = ("since", "until", "month", "grain", "agent", "by", "output_share")
+        same = ("since", "until", "month", "grain", "agent", "by", "budget_label")
         return (
             {name: getattr(self, name) for name in same}
             | self.own
@@ -104,40 +103,30 @@ def parse_options(
     param: Params = None,
     **own: Any,
 ) -> Options:
-    """The zone and the pricing settings fall back on TASKLAKE_* variables and tasklake.toml."""
-    settings = load_settings(
-        tz=None if tz is None else str(tz),
+    """With no `tz`, the dates are in UTC until a reader gives them its lake's zone."""
+    what_if = flags_alone(
         prices=prices and os.fspath(prices),
         default_model=_as_tuple(default_model),
         output_share=None if output_share is None else float(output_share),
         discount=_discounts(discount),
         regional_premium=regional_premium,
     )
-    zone = parse_zone(settings.tz)
-    start, end = _range(since, until, month, zone)
+    named_terms(what_if, with_prices=False)
     if limit is not None and not 0 <= limit < 2**62:
         raise UsageError(f"--limit is {limit}. Give a number of rows, 0 or more.")
     return Options(
-        zone=zone,
-        since=start,
-        until=end,
-        month=start.astimezone(zone).date() if start and month is not None else None,
+        **_dates(since, until, month, parse_zone("UTC" if tz is None else str(tz))),
+        floating_dates=(since, until, month) if tz is None else None,
         grain=_grain(grain or "day"),
         root=None if root is None else str(root),
         agent=None if agent is None else _last_segment(agent),
         labels=tuple(_label(each) for each in _as_tuple(label)),
         by=_dimensions(_as_tuple(by)),
         limit=limit,
-        prices=settings.prices,
-        default_models=_default_models(settings.default_model),
-        output_share=_share(settings.output_share),
-        discounts=parse_discount(settings.discount),
-        regional_premium=settings.regional_premium,
+        what_if=what_if,
         own={name: _plain(value) for name, value in own.items() if value is not None},
         params=parse_params(param),
-        settings=settings,
-        # Their dates are in the zone of the settings, as a task's labels must not depend on --tz.
-        label_rules=label_rules_of(load_settings()) if settings.label_rules else (),
+        settings=load_settings(),
     )
 
 
@@ -187,9 +176,7 @@ def _last_segment(name: str) -> str:
     return name.strip().rstrip("/").rpartition("/")[2]
 
 
-def _range(
-    since: Moment | None, until: Moment | None, month: str | None, zone: ZoneInfo
-) -> tuple[datetime | None, datetime | None]:
+def _dates(since: Moment | None, until: Moment | None, month: str | None, zone: ZoneInfo) -> dict[str, Any]:
     if month is not None:
         if since or until:
             raise UsageError("--month sets both ends of the range. Leave out --since and --until.")
@@ -198,7 +185,8 @@ def _range(
     end = None if until is None else parse_moment(until, zone, "--until")
     if start and end and start >= end:
         raise UsageError("--since is not before --until, and --until stops just before its date. Give a later --until.")
-    return start, end
+    first_day = start.astimezone(zone).date() if start and month is not None else None
+    return {"zone": zone, "since": start, "until": end, "month": first_day}
 
 
 def _grain(text: str) -> str:
@@ -232,26 +220,7 @@ def _dimension(text: str) -> str:
     return kind.lower()
 
 
-def _default_models(texts: Iterable[str]) -> dict[str | None, str]:
-    models: dict[str | None, str] = {}
-    for text in texts:
-        agent, has_agent, model = (_last_segment(part) for part in text.rpartition("="))
-        if not model or (has_agent and not agent):
-            raise UsageError(f"{text!r} is not a default model. Use the form MODEL or AGENT=MODEL.")
-        if models.setdefault(agent or None, model) != model:
-            raise UsageError(f"--default-model names two models for {agent or 'every agent'}. Keep one.")
-    return models
-
-
 def _discounts(value: Discounts) -> str | None:
     if value is None or isinstance(value, str):
         return value
     return "; ".join(map(str, value)) or None if isinstance(value, Iterable) else str(value)
-
-
-def _share(value: float) -> Decimal:
-    if not 0 <= value <= 1 or round(value, 4) != value:
-        raise UsageError(
-            f"--output-share is {value}. Give a fraction from 0 to 1 with at most 4 decimals, such as 0.1."
-        )
-    return Decimal(str(value))

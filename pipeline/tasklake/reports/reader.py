@@ -2,9 +2,9 @@
 
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -13,10 +13,12 @@ from typing import Any
 import duckdb
 
 from tasklake.api.names import ProjectIds
+from tasklake.dates import parse_zone
 from tasklake.errors import UsageError
-from tasklake.graph.models import Model
+from tasklake.graph.models import GRAPH, Model
 from tasklake.graph.own import OwnFile
 from tasklake.graph.runner import Purpose, Row, Runner
+from tasklake.graph.sql_text import constant
 from tasklake.lake.damage import explained
 from tasklake.lake.database import Database, connect
 from tasklake.lake.erased_copies import forget_erased_copies
@@ -25,27 +27,58 @@ from tasklake.lake.projects import project_ids
 from tasklake.reports.catalog import Report
 from tasklake.reports.options import Options
 from tasklake.reports.own_reports import blamed_on, define_own, refuse_ignored_filters
-from tasklake.reports.supplies import supplied_rows
+from tasklake.reports.terms_in_use import TermsInUse
 from tasklake.storage.base import Storage
+from tasklake.terms.limits import max_age_of
+from tasklake.terms.stated import Terms
 
-ALWAYS_BY_LABEL = ("monthly-budgets", "statement", "charges", "focus", "cost-entries", "task-facts")
+_STORED = ("table", "log")
 MAX_PERIODS = 100_000
 PERIOD_LENGTHS = {"hour": timedelta(hours=1), "day": timedelta(1), "week": timedelta(7), "month": timedelta(30)}
 
 
 class Reader:
-    """A table that the lake does not have yet is worked out from the log, whole."""
+    """A table that the lake does not have yet, or that a what-if changes, is worked out whole, by its own SQL."""
 
     def __init__(
         self, database: Database, manifest: Manifest, options: Options, purpose: Purpose = Purpose.READING
     ) -> None:
         self.database = database
         self.manifest = manifest
-        self.options = options
         self.runner = Runner(database.connection, self._rows_of, purpose)
         self._prepared: set[str] = set()
-        database.connection.execute("set global TimeZone = ?", [options.zone.key])
-        self.runner.bind(**options.parameters(), root=options.root and self.find_task(options.root))
+        self._take_terms(options)
+
+    def follow(self, manifest: Manifest, options: Options | None = None) -> bool:
+        """Go on to a later commit, or other settings. True means that the reader's views must be defined again."""
+        options = options or self.options
+        is_same_lake = (manifest.tables, manifest.log) == (self.manifest.tables, self.manifest.log)
+        # A price file may have been edited. Only terms that have been worked out can be behind any view.
+        row = vars(self.terms).get("other_row")
+        is_same = (options.settings, options.what_if) == (self.options.settings, self.options.what_if)
+        if (
+            is_same_lake
+            and is_same
+            and (not row or row == TermsInUse(self.runner, options, self.terms.supposed).other_row)
+        ):
+            return False
+        self.manifest = manifest
+        graph = self.runner.graph
+        self.runner.forget("current_terms", *(each for each in self.runner.defined if graph[each].kind in _STORED))
+        self._take_terms(options, self.terms.supposed)
+        return True
+
+    def suppose(self, terms: Terms) -> None:
+        """Go by these terms, as a what-if. Call it before anything is read."""
+        self._take_terms(self.options, terms)
+
+    def _take_terms(self, options: Options, supposed: Terms | None = None) -> None:
+        self.terms = TermsInUse(self.runner, options, supposed)
+        self.options = options = options.in_lake_zone(parse_zone(self.terms.report_zone))
+        self.database.connection.execute("set global TimeZone = ?", [options.zone.key])
+        clock = {"max_age_seconds": max_age_of(options.settings), "checked_at": datetime.now(UTC)}
+        self.runner.bind(**options.parameters(), **clock, lake_tz=self.terms.zone)
+        self.runner.bind(root=options.root and self.find_task(options.root))
 
     @cached_property
     def project_ids(self) -> ProjectIds:
@@ -69,18 +102,11 @@ class Reader:
         if report.name in self._prepared:
             return
         self._prepared.add(report.name)
-        if self.options.label_rules and not (self.goes_by_labels(report) or self.options.is_closing):
-            # As a view, it is worked out only if something reads it after all.
-            self.runner.supply("ruled_labels", self.runner.query("ruled_labels"))
         if isinstance(report.model, OwnFile):
             refuse_ignored_filters(report, self.options)
             define_own(self.runner, self.database.storage, report.model, self.options.params)
         for row in self.records(report.declared.refused_by) if report.declared.refused_by else ():
             raise UsageError(row["message"])
-
-    def goes_by_labels(self, report: Report) -> bool:
-        by_label = any(each.startswith("label:") for each in self.options.by)
-        return bool(self.options.labels or by_label or report.name in ALWAYS_BY_LABEL)
 
     def largest_rows(self, most_trees: int) -> list[list[Row]]:
         """The leading trees of spend-per-subtask, each cut to its tasks with the most tokens, by `rank`."""
@@ -115,11 +141,11 @@ class Reader:
             "Another release made this lake's tables, which keep old rows until the next export or `tasklake rebuild`."
         )
 
-    def _rows_of(self, model: Model) -> str | Sequence[Any] | None:
-        if model.kind == "supplied":
-            return supplied_rows(model.name, self.options, self.runner)
-        if model.name == "ruled_labels" and not self.options.label_rules:
-            return model.empty_query
+    def _rows_of(self, model: Model) -> str | None:
+        if model.name == "current_terms":
+            return query_of_terms(self.terms.other_row) if self.terms.other_row else None
+        if model.kind == "table" and model.name != "terms" and self.terms.outdates(model.name):
+            return None
         return self.database.stored(self.manifest, model)
 
     def _refuse_too_many_periods(self) -> None:
@@ -128,6 +154,12 @@ class Reader:
             raise UsageError(
                 f"The report would pass the limit of {MAX_PERIODS:,} periods. Give --since, or a longer --grain."
             )
+
+
+def query_of_terms(row: Row) -> str:
+    """A row of terms, in the form of `current_terms`."""
+    values = (f"{constant(row.get(name), kind)} as {name}" for name, kind in GRAPH["terms"].types.items())
+    return f"select *, tz as lake_tz from (select {', '.join(values)})"
 
 
 def new_reader(storage: Storage, options: Options, purpose: Purpose = Purpose.READING) -> Reader:

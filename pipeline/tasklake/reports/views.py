@@ -8,7 +8,6 @@ import duckdb
 from tasklake.graph.models import GRAPH, Model
 from tasklake.graph.sql_text import identifier, literal
 from tasklake.lake.damage import damage_behind
-from tasklake.lake.manifest import Manifest
 from tasklake.reports.catalog import REPORTS, names_of, public_tables
 from tasklake.reports.reader import Reader
 
@@ -30,7 +29,7 @@ def define_public_views(reader: Reader, query: str | None = None, *, is_checked:
     taken = {runner.graph[name].view for name in runner.defined if name not in GRAPH}
     models = [each for each in models if each.view not in taken and (words is None or _is_named(each, words))]
     for model in GRAPH.in_order([each.name for each in models], lambda model: model.name in reader.manifest.tables):
-        if model.kind == "table":
+        if model.name in reader.manifest.tables:
             _define_table(reader, model.name)
     connection.execute("create schema if not exists reports")
     for model in models:
@@ -41,7 +40,7 @@ def define_public_views(reader: Reader, query: str | None = None, *, is_checked:
             runner.view_options = ""
         for model in models:
             runner.publish(model.name, names_of(model))
-            if has_comments and model.kind != "macro":
+            if has_comments and model.kind != "macro" and names_of(model):
                 _comment(connection, model)
 
 
@@ -51,16 +50,6 @@ def _is_named(model: Model, words: set[str]) -> bool:
 
 def looks_at_catalog(query: str) -> bool:
     return bool(_LOOKS_AT_CATALOG.search(query.lower()))
-
-
-def follow(reader: Reader, manifest: Manifest) -> bool:
-    """Point the reader at a later export, if there is one. True means that its views must be defined again."""
-    if (manifest.tables, manifest.log) == (reader.manifest.tables, reader.manifest.log):
-        return False
-    reader.manifest = manifest
-    graph = reader.runner.graph
-    reader.runner.forget(*(name for name in reader.runner.defined if graph[name].kind in ("table", "log")))
-    return True
 
 
 def failing_query(name: str, message: str) -> str:

@@ -21,7 +21,7 @@ moments as (
 
 select
     as_of,
-    date_trunc('month', local_day(as_of))::date as this_month,
+    date_trunc('month', lake_day(as_of))::date as this_month,
     -- What came after this is news: no earlier export showed it.
     greatest(coalesce(previous_at, day_ago), days_before(as_of, 30)) as new_since,
     least(new_since, day_ago) as recent_since,

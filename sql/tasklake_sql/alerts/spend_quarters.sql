@@ -7,7 +7,7 @@ with watched as not materialized (
         if(not is_metered and task_key in (select task_key from unread_tasks), tokens, 0) as unread_tokens,
         -- A sum of calls is dated by its first, and may run on for a quarter of an hour.
         if(is_metered, plus_seconds(spent_at, 900), spent_at) > new_since as is_new,
-        if(is_backlog, coalesce(date_trunc('month', local_day(backlog_since))::date, date '0001-01-01'), null) as backlog_month
+        if(is_backlog, coalesce(date_trunc('month', lake_day(backlog_since))::date, date '0001-01-01'), null) as backlog_month
     from priced_sums
     cross join alert_clock
 
@@ -59,5 +59,5 @@ quarters as (
     group by label, quarter, project, agent, model, basis, is_backlog, backlog_month, is_new
 )
 
-select *, local_day(quarter) as day, date_trunc('month', day)::date as month
+select *, lake_day(quarter) as day, date_trunc('month', day)::date as month
 from quarters

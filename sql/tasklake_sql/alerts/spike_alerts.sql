@@ -1,7 +1,7 @@
 -- One row per recent day that cost far more than the median of the 14 before it, with the tree that spent most.
 with export_days as (
     select day, day - lag(day) over (order by day) as covered_days
-    from (select distinct local_day(finished_at) as day from export_runs where outcome = 'succeeded')
+    from (select distinct lake_day(finished_at) as day from export_runs where outcome = 'succeeded')
 ),
 
 spend as (
@@ -27,7 +27,7 @@ spikes as (
     cross join alert_clock
     cross join alert_limits
     window earlier as (order by day range between interval 14 days preceding and interval 1 day preceding)
-    qualify day >= local_day(recent_since)
+    qualify day >= lake_day(recent_since)
         and known_day_count >= 3
         and own_usd >= spike_usd
         and own_usd >= spike_factor * median_usd
@@ -36,7 +36,7 @@ spikes as (
 dearest as (
     select day, root_key as top_key, sum(cost_usd) as top_usd
     from recent_spend
-    inner join (select day, start_of_day(day) as starts_at, start_of_day(day + 1) as ends_at from spikes)
+    inner join (select day, start_of_lake_day(day) as starts_at, start_of_lake_day(day + 1) as ends_at from spikes)
         on spent_at >= starts_at and spent_at < ends_at
     group by day, root_key
     qualify row_number() over (partition by day order by top_usd desc nulls last, root_key) = 1

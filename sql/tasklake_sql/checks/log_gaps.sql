@@ -14,6 +14,8 @@ expected as (
     union all
     select 'closes', run_number from log_actions where action in ('close', 'reopen')
     union all
+    select 'terms', run_number from log_actions where action = 'terms'
+    union all
     select distinct 'export_runs', run_number from log_versions
 ),
 
@@ -27,6 +29,8 @@ present as (
     select distinct 'closed_lines', run_number from log_closed_lines
     union all
     select 'closes', run_number from log_closes
+    union all
+    select 'terms', run_number from log_terms
     union all
     select 'export_runs', run_number from log_export_runs
 )

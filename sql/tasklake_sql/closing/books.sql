@@ -4,7 +4,7 @@
 --: is_charging = { type = "boolean", meaning = "Whether charges are wanted, and the dates are whole months.", default = false }
 --: is_month_closed = { type = "boolean", meaning = "Whether $month is closed, or closed months hold all of the dates.", taken_from = "books" }
 select
-    coalesce(any_value(tz), $tz) as zone,
+    coalesce(any_value(tz), $lake_tz) as zone,
     max(month) as latest_month,
     month_name(strptime(latest_month, '%Y-%m') + interval 1 month) as next_month,
     -- A close that skips months takes the adjustments that were waiting in the first of them.

@@ -20,7 +20,7 @@ unpriced as (
 -- Earlier months with spend, which this close leaves open for good.
 passed as (
     select distinct month_name(local_day(quarter)) as month
-    from (select distinct quarter_of(spent_at) as quarter from spend_sums where spent_at < $since)
+    from (select distinct quarter_of(spent_at) as quarter from task_costs where spent_at < $since)
     where month > coalesce((select latest_month from books), '')
 ),
 

@@ -2,7 +2,7 @@
 -- It is read more than once.
 --: materialize = true
 with watched as (
-    select usage_month, quarter from book_quarters where is_watched and $has_watched
+    select usage_month, quarter from book_quarters where is_watched
 ),
 
 -- Each live entry, and each frozen line with its signs turned.
@@ -10,7 +10,6 @@ compared as not materialized (
     select true as is_live, live_lines.* exclude (spent_at), usage_month
     from live_lines
     inner join watched using (quarter)
-    where is_suspect(task_key)
 
     union all by name
 
@@ -25,7 +24,7 @@ compared as not materialized (
         ),
         spent_at as quarter
     from closed_lines
-    where spent_at in (select quarter from watched) and is_suspect(task_key)
+    where spent_at in (select quarter from watched)
 ),
 
 -- Grouping numbers takes a fraction of the time and memory that text does, so the full comparison is left for these.

@@ -19,4 +19,4 @@ select
     cost_usd,
     list_cost_usd
 from priced_sums
-left join task_places using (task_key)
+left join task_paths using (task_key)

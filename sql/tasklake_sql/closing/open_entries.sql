@@ -1,3 +1,3 @@
 -- One row per chosen sum of spend of a month that is not closed.
 select * from chosen_sums
-where $has_open and quarter_of(spent_at) in (select quarter from book_quarters where is_open)
+where quarter_of(spent_at) in (select quarter from book_quarters where is_open)

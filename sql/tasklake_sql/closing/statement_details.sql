@@ -5,7 +5,7 @@ with sums as materialized (
         sum(tokens) as tokens,
         sum(cost_usd) as cost_usd,
         sum(if(basis = 'unpriced', tokens, 0)) as unpriced_tokens
-    from lines_with_groups('statement_lines', ['model'])
+    from lines_with_groups('statement_lines', ['model'], paid_by := 'closed_terms')
     where is_chosen
     group by all
 ),

@@ -9,7 +9,7 @@ union all by name
 select false as is_closed, usage_month as month, 'usage' as line, usage_month, live_lines.* exclude (spent_at)
 from live_lines
 inner join (select usage_month, quarter from book_quarters where is_open) using (quarter)
-where is_in_range(spent_at) and $has_open
+where is_in_range(spent_at)
 
 union all by name
 

@@ -1,7 +1,7 @@
 -- One row: the tokens of the dates, and those that may change or move into them once the waiting events are read.
 with spend as (
     select tokens, not is_metered and task_key in (select task_key from unread_tasks) as is_unread
-    from spend_sums
+    from task_costs
     where is_in_range(spent_at) or (crosses($until) and task_key in (select task_key from unread_tasks))
 )
 

@@ -7,7 +7,7 @@ with used as (
         coalesce(model, '') as model_key,
         coalesce(model_agent_key, '') as agent_key,
         coalesce(location, '') as location_key
-    from spend_sums
+    from unsummed_entries
 ),
 
 agent_spans as (

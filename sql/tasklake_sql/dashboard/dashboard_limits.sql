@@ -31,7 +31,7 @@ members as materialized (
 
 later_spend as (
     select top_key as task_key, sum(tokens)::bigint as later_tokens
-    from whole_sums inner join members using (task_key) where spent_at >= $until group by top_key
+    from priced_sums inner join members using (task_key) where spent_at >= $until group by top_key
 ),
 
 later_calls as (

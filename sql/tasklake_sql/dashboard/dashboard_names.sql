@@ -22,7 +22,7 @@ with uses as (
     union all
 
     -- The models that no task names now.
-    select model, null from spend_sums where $dimension = 'model'
+    select model, null from task_costs where $dimension = 'model'
     union all
     select last_segment(model), null from agents where $dimension = 'model'
 )

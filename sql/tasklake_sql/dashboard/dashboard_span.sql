@@ -2,7 +2,7 @@
 --: materialize = true
 with lake as (
     select
-        least((select min(started_at) from status_history), (select min(spent_at) from spend_sums)) as first_at,
+        least((select min(started_at) from status_history), (select min(spent_at) from task_costs)) as first_at,
         (select max(watched_until) from scope_freshness) as exported_at
 ),
 

@@ -2,19 +2,14 @@
 -- the dates. Unlike spend_per_subtask, it counts no subtask that the filters leave out, which may be another team's.
 --: [parameters]
 --: most_tasks = { type = "bigint", meaning = "How many tasks of one tree are listed." }
--- Chosen before they are priced, as they are few.
-with spent as materialized (
-    from whole_sums where is_in_range(spent_at) and is_chosen(task_key)
-),
-
-own as (
+with own as (
     select
         task_key,
         sum(tokens)::bigint as tokens,
         sum(cost_usd) as cost_usd,
         sum(if(basis = 'estimated', cost_usd, 0)) as estimated_usd,
         sum(if(basis = 'unpriced', tokens, 0))::bigint as unpriced_tokens
-    from with_costs('spent')
+    from chosen_sums
     group by task_key
 ),
 

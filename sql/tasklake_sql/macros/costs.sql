@@ -1,13 +1,12 @@
 -- Entries or sums of spend, with their cost. Their dollars are NULL where no rate applies.
--- input_usd, cached_input_usd, output_usd and other_usd add up to cost_usd. what_if is for --as-model.
+-- input_usd, cached_input_usd, output_usd and other_usd add up to cost_usd.
 create macro with_costs(spend) as table
 with rated as not materialized (
     select
         entries.* replace (choices.model as model, choices.location as location),
         -- Backlog may be older than what is known of its agent.
         choices.is_assumed or (is_backlog and model_source is not distinct from 'agent') as is_assumed,
-        model_source, rates.priced_as, rates.price_source, rates.premium, rates.list, rates.net,
-        other_model.net as what_if_rates
+        model_source, rates.priced_as, rates.price_source, rates.premium, rates.list, rates.net
     from query_table(spend) as entries
     left join applied_models as choices
         on choices.model_key = coalesce(entries.model, '')
@@ -19,8 +18,6 @@ with rated as not materialized (
         on rates.model = choices.model
         and rates.location = choices.location
         and applies(rates, most_prompt_tokens)
-    left join (from unit_rates where model = compared_model()) as other_model
-        on other_model.location = choices.location and applies(other_model, most_prompt_tokens)
 )
 
 select
@@ -59,8 +56,7 @@ select
     cacheable_tokens,
     is_in_retry_loop,
     most_prompt_tokens,
-    times(cacheable_tokens, greatest(net.input, net.cached_input) - net.cached_input) as cacheable_usd,
-    if($as_model is null, null, {'usd': entry_cost(what_if_rates), 'grounding_usd': grounding_cost(what_if_rates)}) as what_if
+    times(cacheable_tokens, greatest(net.input, net.cached_input) - net.cached_input) as cacheable_usd
 from rated;
 
 -- Whether a row of unit_rates is for an entry's time, and for a prompt of this size. An estimate takes the lowest tier.

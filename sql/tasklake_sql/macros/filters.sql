@@ -48,5 +48,10 @@ create macro is_narrowed() as has_task_filter() or has_dates();
 -- Whether the trees are those of what was spent within the dates. With no dates, that is their whole life.
 create macro is_within_dates() as $within_dates and has_dates();
 
--- Whether the dates begin and end on quarters of an hour, so that the period before them cuts no sum of spend apart.
+-- Whether the dates begin and end on quarters of an hour, so that neither they nor the period before them cut a sum apart.
 create macro is_cut_on_quarters() as coalesce($since = quarter_of($since), true) and coalesce($until = quarter_of($until), true);
+
+-- Whether a moment lies in the same quarter of an hour as either of the dates.
+create macro is_in_cut_quarter(moment) as
+    (moment >= quarter_of($since) and moment < plus_seconds(quarter_of($since), 900))
+    or (moment >= quarter_of($until) and moment < plus_seconds(quarter_of($until), 900));

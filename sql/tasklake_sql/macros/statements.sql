@@ -1,6 +1,6 @@
 -- As with_groups, for a statement's lines, each with its payer and with whether the filters choose it. Nothing is looked
 -- up in the lake as it is today, so a frozen line stays in its group. Titles are NULL, as they can be changed or erased.
-create macro lines_with_groups(relation, dimensions) as table
+create macro lines_with_groups(relation, dimensions, paid_by := 'asked_terms') as table
 select
     *,
     cast_to_type(struct_pack(*columns(group_columns(dimensions))), from_json('{}', group_shape(group_columns(dimensions))))
@@ -13,16 +13,11 @@ from (
         null as depth,
         coalesce(periods.period, period_of(lines.quarter)) as period,
         label_values.* exclude (task_key),
-        if(payer_key() is null, '', payers.value) as payer,
         coalesce(is_line_chosen(lines), false) as is_chosen
-    from query_table(relation) as lines
+    from with_payers(relation, labelled := 'line_labels', paid_by := paid_by) as lines
     left join (from spend_periods where 'period' in dimensions) as periods on periods.quarter = lines.quarter
     left join label_columns('line_labels', dimensions) as label_values on label_values.task_key = lines.labels_id
-    left join (from line_labels where key = payer_key()) as payers on payers.task_key = lines.labels_id
 );
-
--- The key of the label that says who pays: the first in --by, or else in --label. A line that lacks it has no payer.
-create macro payer_key() as coalesce(label_names($by)[1][7:], split_part($labels[1], '=', 1));
 
 -- Whether the dates choose whole statements. Otherwise they choose lines by when their spend fell.
 create macro is_by_statement() as $month is not null or $is_charging;
@@ -54,9 +49,6 @@ create macro unpriced_among(line, tokens) as
 create macro is_left_over(entry_count, tokens, cost_usd) as
     sum(entry_count) <> 0 or sum(tokens) <> 0 or sum(cost_usd) <> 0;
 
--- Whether a task's closed months must be compared with their frozen lines.
-create macro is_suspect(task) as not $has_settled or task in (from suspect_tasks);
-
 -- Whether a statement depends on which tasks stand between a task and its root.
 create macro needs_paths() as $is_closing or $root is not null;
 
@@ -69,20 +61,8 @@ from (
     where model in (select priced_as from query_table(relation))
 ) as used;
 
--- Built-in rates change at midnight UTC, and one's own at midnight in the zone of the closes.
-create macro day_of_rate(moment) as timezone(if(epoch(moment) % 86400 = 0, 'UTC', $tz), moment)::date;
+-- Built-in rates change at midnight UTC, and one's own at midnight in the lake's zone.
+create macro day_of_rate(moment) as timezone(if(epoch(moment) % 86400 = 0, 'UTC', $lake_tz), moment)::date;
 
 -- A moment as FOCUS writes it.
 create macro focus_time(moment) as strftime(make_timestamp(epoch_us(moment)), '%Y-%m-%dT%H:%M:%SZ');
-
--- A row's part of a pool, given its weight, the weights up to and including it, and all weights. It is the step between
--- two rounded running totals, so the parts add up to the pool exactly.
-create macro share_of_pool(pool, weight, so_far, total) as pool_up_to(pool, so_far, total) - pool_up_to(pool, so_far - weight, total);
-
--- The part of a pool that goes with this much of all the weight.
-create macro pool_up_to(pool, weight, total) as
-    if(weight = total, pool, (pool::double * (weight / total))::decimal(38, 9)::decimal(38, 18));
-
--- Dollars in cents or yen, to a millionth, at a rate that is given as a whole number and the rest.
-create macro in_units(usd, whole_rate, rest_of_rate) as
-    (usd * whole_rate + (usd::double * rest_of_rate)::decimal(38, 18))::decimal(38, 6);

@@ -30,10 +30,19 @@ create macro quarter_of(moment) as make_timestamptz(epoch_us(moment) - epoch_us(
 -- The date of a moment in the report's zone, whatever --grain says.
 create macro local_day(moment) as timezone($tz, moment)::date;
 
--- The first moment of a date in the report's zone. Where midnight comes twice, DuckDB alone would take the second.
-create macro start_of_day(day) as least(
-    timezone($tz, day::timestamp),
-    plus_seconds(timezone($tz, day::timestamp - interval 1 second), 1)
+-- The same in the lake's zone, whatever --tz says.
+create macro lake_day(moment) as timezone($lake_tz, moment)::date;
+
+-- The first moment of a date in the report's zone.
+create macro start_of_day(day) as midnight_in($tz, day);
+
+-- The same in the lake's zone.
+create macro start_of_lake_day(day) as midnight_in($lake_tz, day);
+
+-- Where midnight comes twice, DuckDB alone would take the second.
+create macro midnight_in(zone, day) as least(
+    timezone(zone, day::timestamp),
+    plus_seconds(timezone(zone, day::timestamp - interval 1 second), 1)
 );
 
 -- A date's month, as 2026-11.

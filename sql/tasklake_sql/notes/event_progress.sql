@@ -26,7 +26,7 @@ refused as (
 ),
 
 spend as (
-    select coalesce(sum(tokens) filter (where is_metered), 0) / nullif(sum(tokens), 0) as share from spend_sums
+    select coalesce(sum(tokens) filter (where is_metered), 0) / nullif(sum(tokens), 0) as share from spend_entries
 ),
 
 -- Each export first spends a request or more on every task that is working.

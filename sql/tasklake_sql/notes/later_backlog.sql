@@ -10,7 +10,7 @@ with lives as (
         if($is_by_period, quarter_of(backlog_since), null) as first_quarter,
         if($is_by_period, quarter_of(spent_at), null) as last_quarter,
         sum(tokens) as tokens
-    from spend_sums
+    from task_costs
     where is_backlog and ($since is null or spent_at >= $since) and is_chosen(task_key)
     group by all
 )

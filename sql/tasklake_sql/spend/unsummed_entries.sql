@@ -6,8 +6,6 @@ select
         coalesce(location, split_part(task_key, '/', 4)) as location,
         if(model is null, coalesce(model_agent_key, agent), null) as model_agent_key
     ),
-    spent_at as last_spent_at,
     1::bigint as entry_count,
-    input_tokens as least_prompt_tokens,
     input_tokens as most_prompt_tokens
 from spend_entries

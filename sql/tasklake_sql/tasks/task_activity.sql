@@ -1,4 +1,4 @@
--- One row per task, listed or only named: all of task_facts that holds no free text and follows from no setting.
+-- One row per task, listed or only named: all of task_facts that holds no free text and follows from no term.
 with prompts as (
     select task_key, sum(cached_tokens) / nullif(sum(input_tokens), 0) as cached_share, max(input_tokens) as peak
     from spend_entries

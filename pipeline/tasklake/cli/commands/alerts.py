@@ -23,17 +23,17 @@ def alerts(
 ) -> None:
     """List what needs attention, as of the last export.
 
-    Budgets, limits and the URLs of `notify` are set in tasklake.toml. Exit 1 means that a delivery failed, or
-    that the price file can't be read.
+    Budgets and limits are among the lake's terms, and the URLs of `notify` are set in tasklake.toml. Exit 1 means
+    that a delivery failed.
     """
     from tasklake.delivery.alerts.channels import channels_of
-    from tasklake.delivery.alerts.faults import PRICES, price_fault
     from tasklake.delivery.alerts.screen import print_alerts
-    from tasklake.delivery.alerts.sending import check_alert_settings, deliver, send_trial, supply_faults
+    from tasklake.delivery.alerts.sending import deliver, do_without_bad_terms, send_trial
     from tasklake.render.destination import destination
     from tasklake.reports.notes.alerts import PUBLIC_COLUMNS, Messages, notes_on_alerts
     from tasklake.reports.notes.budgets import notes_on_budgets
     from tasklake.reports.notes.labels import notes_on_label_rules
+    from tasklake.reports.notes.terms import notes_on_terms
     from tasklake.reports.options import parse_options
     from tasklake.reports.reader import open_reader
     from tasklake.settings import load_settings
@@ -41,8 +41,7 @@ def alerts(
     if send and test:
         raise UsageError("Both --send and --test are given. Keep one.")
     settings, chosen, target = load_settings(), parse_options(**flags), destination(format, output)
-    check_alert_settings(settings)
-    channels = channels_of(settings) if send or test else []
+    channels = channels_of(settings)
     if (send or test) and not channels:
         raise UsageError('There is nowhere to send to. Set notify = ["URL"] in tasklake.toml, or TASKLAKE_NOTIFY.')
     if test:
@@ -50,14 +49,17 @@ def alerts(
         _finish(len(channels) - len(errors), errors)
         return
     with open_reader(storage_of(lake), chosen) as reader:
-        supply_faults(reader, {PRICES: (fault := price_fault(chosen.prices))})
+        fault = do_without_bad_terms(reader)
+        if send and reader.terms.what_if:
+            raise UsageError("--send takes no what-if, as a sent alert is recorded. Leave out the pricing flags.")
         # Before the list, so that a closed pipe can't stop a delivery.
         delivery = deliver(reader, channels) if send else None
-        rows = list(map(Messages(chosen).added_to, reader.records("held_alerts")))
+        rows = list(map(Messages(reader).added_to, reader.records("held_alerts")))
         reader.runner.supply("alerts", [{name: row[name] for name in PUBLIC_COLUMNS} for row in rows])
         notes = [*notes_on_alerts(reader), *(() if fault else notes_on_budgets(reader)), *notes_on_label_rules(reader)]
         table = reader.runner.defined_relation("alerts")
         target.send(reader, lambda: table, lambda out: print_alerts(out, rows), [note.text for note in notes])
+        notes = [*notes, *notes_on_terms(reader)]
     options.print_notes(notes, explain)
     if delivery:
         _finish(delivery.message_count, delivery.errors)

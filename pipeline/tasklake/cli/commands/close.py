@@ -32,7 +32,8 @@ def close(
     MONTH is written as 2026-11, or as last. If something changes the month's cost later, it appears as an adjustment
     on the next open month's statement. See `tasklake report charges` and `tasklake report statement`.
 
-    The first close fixes the time zone of all. Google bills by Pacific time, so give it --tz America/Los_Angeles.
+    It goes by the lake's terms, and refuses if your settings or flags differ from them. The first close fixes the
+    lake's time zone. Google bills by Pacific time, so first set tz = "America/Los_Angeles".
     """
     from tasklake.finance.invoices import parse_invoice
     from tasklake.finance.months import close_month, reopen_month
@@ -49,7 +50,6 @@ def close(
     closed = close_month(
         storage,
         settings,
-        is_zone_given=flags["tz"] is not None,
         allow_unpriced=allow_unpriced,
         allow_stale=allow_stale,
         invoice=None if invoice is None else parse_invoice(invoice),

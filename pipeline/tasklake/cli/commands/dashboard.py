@@ -32,5 +32,7 @@ def dashboard(lake: str | None, output: Path, **flags: Any) -> None:
     from tasklake.delivery.dashboard import write_dashboard
     from tasklake.reports.options import parse_options
 
-    write_dashboard(storage_of(lake), parse_options(**flags), output.expanduser())
+    storage, chosen = storage_of(lake), parse_options(**flags)
+    write_dashboard(storage, chosen, output.expanduser())
+    options.print_asides(storage, chosen)
     log.info("Wrote %s.", output)

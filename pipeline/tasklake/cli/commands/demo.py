@@ -100,16 +100,14 @@ def _show_reports(console: "Console", storage: "Storage") -> None:
 def next_commands(lake: str) -> list[str]:
     from pathlib import Path
 
-    from tasklake.demo import BILL_FILE, RUNAWAY_TASK, SETTINGS_FILE
+    from tasklake.demo import BILL_FILE, RUNAWAY_TASK
 
     at, folder = ("--lake", lake), Path(lake).expanduser()
-    bill, settings = folder / BILL_FILE, folder / SETTINGS_FILE
-    # In a bucket, neither the bill nor the settings are files that a command can be given.
-    with_budgets = partial(command_line, config=settings if settings.exists() else None)
+    bill = folder / BILL_FILE  # In a bucket, it is no file that a command can be given.
     return [
         command_line("show", RUNAWAY_TASK, *at),
         command_line("report", "statement", "--month", "2026-11", "--by", "label:team", *at),
         *[command_line("report", "reconcile", "--month", "2026-11", "--bill", str(bill), *at)] * bill.exists(),
-        with_budgets("alerts", *at),
-        with_budgets("dashboard", "--output", "dashboard.html", *at),
+        command_line("alerts", *at),
+        command_line("dashboard", "--output", "dashboard.html", *at),
     ]

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 TOPICS = {
     "Options": ("lake", "format", "output", "limit", "explain", "help"),
     "Filters and groups": ("since", "until", "month", "tz", "grain", "root", "agent", "label", "by"),
-    "Pricing": ("prices", "default_model", "output_share", "discount", "regional_premium"),
+    "What if": ("prices", "default_model", "output_share", "discount", "regional_premium"),
 }
 
 

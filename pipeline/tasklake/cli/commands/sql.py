@@ -42,6 +42,7 @@ def sql(
     from tasklake.graph.runner import Purpose
     from tasklake.render.destination import destination
     from tasklake.render.screens import print_query
+    from tasklake.reports.notes.terms import notes_on_terms
     from tasklake.reports.options import parse_options
     from tasklake.reports.own_views import OwnViews
     from tasklake.reports.params import parse_params
@@ -58,6 +59,7 @@ def sql(
         own.define(text)
         if staleness := reader.staleness():
             log.info(staleness)
+        options.print_notes(notes_on_terms(reader), is_explaining=False)
         with mistakes_explained(storage, own.hints(text), own.names):
             rows = query_with_typed_values(reader.database.connection, text, values)
             target.send(

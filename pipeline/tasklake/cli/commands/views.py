@@ -21,13 +21,16 @@ def views(lake: str | None, output: Path, **flags: Any) -> None:
     """Write a DuckDB file, to query the lake from other tools.
 
     The file has a view of each table and report, for the DuckDB shell, DBeaver or JupySQL. The views follow later
-    exports. If you write the file again, the views and tables that you added to it are kept.
+    exports and terms, so it takes no what-if. If you write the file again, the views and tables that you added to it
+    are kept.
     """
     from tasklake.reports.options import parse_options
     from tasklake.settings import load_settings
     from tasklake.warehouses.views_file import write_views_file
 
-    version = write_views_file(storage_of(lake), parse_options(**flags), output.expanduser(), load_settings().sql_dir)
+    storage, chosen = storage_of(lake), parse_options(**flags)
+    version = write_views_file(storage, chosen, output.expanduser(), load_settings().sql_dir)
+    options.print_asides(storage, chosen)
     if version.startswith("v1."):
         log.info("Wrote %s. Open it with DuckDB 1.4 or later; it follows later exports.", output)
     else:

@@ -14,8 +14,8 @@ from typing import Any
 
 from tasklake.errors import UsageError
 from tasklake.graph.runner import Row
-from tasklake.reports.limits import budgets_of
 from tasklake.settings import Settings, notify_urls
+from tasklake.terms.limits import budgets_of
 from tasklake.text import printable_lines
 
 # Apprise gives up after 4 seconds, by when a slow service may have the message, and would then get it again.
@@ -98,7 +98,7 @@ def in_silence() -> Iterator[None]:
 
 
 def _check_budget(name: str, position: int, settings: Settings) -> None:
-    if name not in (names := [budget["name"] for budget in budgets_of(settings)]):
+    if name not in (names := list(budgets_of(settings))):
         hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, names, n=1))
         raise UsageError(
             f"URL {position} of `notify` (or TASKLAKE_NOTIFY) starts with a name that no budget has.{hint} "

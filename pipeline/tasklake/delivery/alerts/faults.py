@@ -2,18 +2,6 @@
 
 from collections.abc import Mapping
 
-from tasklake.errors import TasklakeError
-from tasklake.pricing.price_file import read_price_file
-
-SETTINGS, PRICES, BUSY_LAKE, EXPORT, OUTPUTS = "the settings", "the price file", "the lake", "the export", "the outputs"
+SETTINGS, TERMS, BUSY_LAKE, EXPORT, OUTPUTS = "the settings", "the terms", "the lake", "the export", "the outputs"
 # What is wrong with each part that was tried, or None.
 Faults = Mapping[str, str | None]
-
-
-def price_fault(prices: str | None) -> str | None:
-    try:
-        if prices:
-            read_price_file(prices)
-    except TasklakeError as error:
-        return str(error)
-    return None

@@ -11,21 +11,21 @@ import msgspec
 
 from tasklake.delivery.alerts.channels import Channel, channels_of, usable_channels
 from tasklake.delivery.alerts.dispatch import Message, dispatch
-from tasklake.delivery.alerts.faults import BUSY_LAKE, EXPORT, PRICES, SETTINGS, Faults
+from tasklake.delivery.alerts.faults import BUSY_LAKE, EXPORT, SETTINGS, Faults
 from tasklake.errors import TasklakeError, Undelivered, UsageError
 from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import Row
 from tasklake.lake.commit.upgrade import open_in_turn
 from tasklake.lake.commit.writer import Writer
 from tasklake.lake.manifest import NoLake
-from tasklake.reports.limits import budgets_of, limits_of
 from tasklake.reports.notes.alerts import PUBLIC_COLUMNS, Alert, Messages, about_fault
 from tasklake.reports.options import options_of
 from tasklake.reports.reader import Reader, open_reader
-from tasklake.reports.views import follow
 from tasklake.settings import Settings
 from tasklake.storage.locks import LakeBusy
 from tasklake.storage.places import open_storage
+from tasklake.terms.limits import limits_of
+from tasklake.terms.stated import BUILT_IN, default_terms, named_terms
 from tasklake.text import counted, printable, some_of
 
 # The destination that stands for a flow's events, so that those use up no URL's alert.
@@ -49,13 +49,6 @@ class Delivery:
         return [*map(Undelivered, self.errors), *([TasklakeError(self.failure)] if self.failure else [])]
 
 
-def check_alert_settings(settings: Settings) -> None:
-    """Raises UsageError for a bad URL, rule or amount. It sends nothing."""
-    limits_of(settings)
-    budgets_of(settings)
-    channels_of(settings)
-
-
 def send_new_alerts(
     settings: Settings, faults: Faults | None = None, *, is_demo: bool = False, is_flow: bool = True
 ) -> Delivery:
@@ -67,7 +60,8 @@ def send_new_alerts(
     try:
         channels = [] if is_demo else channels_of(settings)
         with open_reader(open_storage(settings.lake), options_of(settings)) as reader:
-            supply_faults(reader, faults)
+            reader.runner.supply("export_faults", [{"subject": each, "error": faults[each]} for each in faults])
+            do_without_bad_terms(reader)
             return deliver(reader, channels, is_flow=is_flow)
     except NoLake:
         return send_directly(settings, held)
@@ -80,19 +74,29 @@ def send_new_alerts(
         return delivery
 
 
-def supply_faults(reader: Reader, faults: Faults) -> None:
-    """While the price file can't be read, no rule that needs a price is applied, and no message has an amount."""
-    reader.runner.supply("export_faults", [{"subject": subject, "error": error} for subject, error in faults.items()])
-    if faults.get(PRICES):
-        limits = limits_of(reader.options.settings)
-        reader.runner.supply("price_list", [])
-        reader.runner.supply("alert_limits", [limits | {"rules_off": [*limits["rules_off"], *RULES_WITH_PRICES]}])
+def do_without_bad_terms(reader: Reader) -> str | None:
+    """Where the lake has no terms and those of the settings can't be read, apply only the rules that need no price.
+
+    Returns why they can't.
+    """
+    try:
+        _ = reader.terms.used
+    except UsageError as error:
+        if reader.terms.recorded:
+            raise
+        terms = default_terms(reader.terms.zone)
+        with suppress(UsageError):
+            terms |= named_terms(reader.options.settings, with_prices=False)
+        no_rates = {BUILT_IN: {"rates": [], "aliases": []}, "alerts.off": [*terms["alerts.off"], *RULES_WITH_PRICES]}
+        reader.suppose(terms | no_rates)
+        return str(error)
+    return None
 
 
 def send_directly(settings: Settings, faults: Mapping[str, str]) -> Delivery:
     """For when the lake or the settings can't be used. Nothing records these, so each such export sends them."""
     with suppress(UsageError):
-        if "export_failed" in limits_of(settings)["rules_off"]:
+        if "export_failed" in limits_of(settings.alerts or {}).get("off", ()):
             return Delivery()
     channels = usable_channels(settings) if faults else []
     messages = [
@@ -118,10 +122,10 @@ def deliver(reader: Reader, channels: Sequence[Channel], *, is_flow: bool = Fals
     if not rows and not mended:
         return Delivery()
     with open_in_turn(reader.database.storage, is_demo=None) as writer:
-        if follow(reader, writer.manifest):  # Another sender has come first, or this one has upgraded the lake.
+        if reader.follow(writer.manifest):  # Another sender has come first, or this one has upgraded the lake.
             rows = unsent()
         _record(writer, [(row, True) for row in mended])
-        return _send_and_record(writer, rows, by_id, Messages(reader.options))
+        return _send_and_record(writer, rows, by_id, Messages(reader))
 
 
 def send_trial(channels: Sequence[Channel]) -> list[str]:

@@ -10,7 +10,6 @@ import msgspec
 
 from tasklake.delivery.outputs.declared import LABEL, Output
 from tasklake.errors import TasklakeError, UsageError
-from tasklake.reports.limits import budgets_of
 from tasklake.reports.options import Options
 from tasklake.reports.reader import open_reader
 from tasklake.storage.base import Storage
@@ -70,15 +69,8 @@ def _is_wanted(options: Options, key: str, value: str) -> bool:
 
 def _only(options: Options, key: str, value: str) -> Options:
     """A budget that covers other values too would show their spend, and so is left out."""
-    label, settings = f"{key}={value}", options.settings
-    pairs = zip(settings.budgets, budgets_of(settings), strict=True)
-    return replace(
-        options,
-        labels=(*(each for each in options.labels if not each.startswith(f"{key}=")), label),
-        settings=msgspec.structs.replace(
-            settings, budgets=tuple(each for each, read in pairs if read["label"] == label)
-        ),
-    )
+    label, others = f"{key}={value}", (each for each in options.labels if not each.startswith(f"{key}="))
+    return replace(options, labels=(*others, label), budget_label=label)
 
 
 def _escaped(text: str) -> str:

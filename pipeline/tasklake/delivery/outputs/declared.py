@@ -21,7 +21,7 @@ from tasklake.settings import Settings
 MONTH = "{month}"
 LABEL = re.compile(r"\{ *label *: *([^{}=\s][^{}=]*?) *}", re.IGNORECASE)
 _SEVERAL = str | list[str]
-# An output that lacks one of these takes the setting of that name.
+# As flags of `tasklake outputs`, these hold for each output that lacks them.
 _SHARED: dict[str, Any] = {
     "tz": str,
     "prices": str,
@@ -60,12 +60,12 @@ class Output:
         return destination(self.format, self.path.replace(MONTH, f"{month:%Y-%m}") if month else self.path)
 
 
-def declared_outputs(settings: Settings) -> list[Output]:
+def declared_outputs(settings: Settings, **flags: Any) -> list[Output]:
     """Looks at neither the lake nor the network."""
     outputs = []
     for number, table in enumerate(settings.outputs, 1):
         try:
-            outputs.append(_output(settings, table))
+            outputs.append(_output(settings, table, flags))
         except UsageError as error:
             raise UsageError(f"[[outputs]] number {number} is wrong: {error}") from None
     places = [output.target.output for output in outputs]
@@ -77,14 +77,14 @@ def declared_outputs(settings: Settings) -> list[Output]:
     return outputs
 
 
-def _output(settings: Settings, table: dict[str, Any]) -> Output:
+def _output(settings: Settings, table: dict[str, Any], shared: dict[str, Any]) -> Output:
     given = dict(_entry(key, value) for key, value in table.items())
-    for key, example in (("report", "cost-entries"), ("path", "out/cost.parquet")):
+    for key, example in (("report", "cost"), ("path", "out/cost.csv")):
         if given.get(key, "").strip() in ("", "-"):
             raise UsageError(f'It has no {key}. Add a line such as {key} = "{example}".')
     report = find_report(given.pop("report"), settings.sql_dir)
     path, format = given.pop("path"), given.pop("format", None)
-    flags = {name: getattr(settings, name) for name in _SHARED} | given
+    flags = shared | given
     options = _options(report, flags)
     if found := LABEL.search(path):  # A report that would ignore the filter would give every value all the rows.
         _options(report, flags | {"label": f"{found[1]}="})

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from tasklake.dates import month_after, parse_zone
 from tasklake.errors import UsageError
 from tasklake.finance.bill.values import BILLING_ZONE
 from tasklake.graph.runner import Row
 from tasklake.pricing.rates import FIRST_MOMENT, LAST_MOMENT, MOST_TOKENS, Rate
 from tasklake.render.target import written
-from tasklake.reports.dates import month_after
 from tasklake.reports.notes.note import UNKNOWN, Note
 from tasklake.reports.reader import Reader
-from tasklake.reports.supplies import rates_of, zone_of_terms
+from tasklake.terms.resolved import rates_of
 from tasklake.text import counted, some_of
 
 BILLED = ("input", "cached_input", "output", "min_input_tokens")
@@ -47,35 +47,47 @@ def write_prices(reader: Reader) -> list[Note]:
         csv.writer(file, lineterminator="\n").writerows([columns, *cells])
     models = counted(len({rate["model"] for rate in saved}), "model")
     return [
-        Note(f"Wrote the rates of {models} from {month} to {path}.", UNKNOWN, "Use them with --prices."),
+        Note(
+            f"Wrote the rates of {models} from {month} to {path}.",
+            UNKNOWN,
+            "Try them with --prices, and keep them with the setting `prices`.",
+        ),
         *_gaps(rates),
     ]
 
 
 def _billed_row(rate: Row, month: date) -> Row:
-    return {"model": rate["model"], "effective_from": month, **{name: rate[name] for name in BILLED}} | {
+    return {"model": rate["model"], "effective_from": _start_of(month), **{name: rate[name] for name in BILLED}} | {
         "source": f"the bill for {month:%Y-%m}",
         "regional_premium": rate["regional_premium"] or None,
         "effective_until": rate["offer_ends_at"] and _on_googles_clock(rate["offer_ends_at"]),
     }
 
 
+def _start_of(day: date) -> datetime:
+    """A bill's month begins in Pacific time, whatever the lake's zone."""
+    return datetime.combine(day, time.min, BILLING_ZONE)
+
+
 def _on_googles_clock(midnight: datetime) -> datetime:
     """The bill shows an offer for the whole of its last day, which ends in Pacific time."""
-    return datetime.combine(midnight.astimezone(UTC).date(), time.min, BILLING_ZONE)
+    return _start_of(midnight.astimezone(UTC).date())
 
 
 def _kept_rows(reader: Reader, saved: list[Row], month: date) -> Iterator[Row]:
     """The price file in use, but for the bill's models in its month; and those models' discounted rates before it."""
-    zone = zone_of_terms(reader.options, reader.runner)
-    start, end = (datetime.combine(day, time.min, zone) for day in (month, month_after(month)))
+    zone, start, end = parse_zone(reader.terms.zone), _start_of(month), _start_of(month_after(month))
     billed = {rate[name] for rate in saved for name in ("model", "listed_as")}
-    for rate in sorted(rates_of(reader.options, reader.runner), key=lambda rate: rate.model):
+    for rate in sorted(rates_of(reader.terms.used), key=lambda rate: rate.model):
         is_wanted = not rate.is_built_in or (rate.model in billed and rate.discount_share and not rate.is_replaced)
         if not is_wanted:
             continue
-        if rate.model not in billed or (rate.effective_from >= end and not rate.is_built_in):
+        # A later rate may start at the lake's midnight, some hours before the bill's month ends.
+        is_later = rate.effective_from >= end or rate.effective_from.astimezone(zone).date() >= end.date()
+        if rate.model not in billed:
             yield _kept_row(rate, zone)
+        elif is_later and not rate.is_built_in and rate.effective_until > end:
+            yield _kept_row(replace(rate, effective_from=max(rate.effective_from, end)), zone)
         elif rate.effective_from < start:
             yield _kept_row(replace(rate, effective_until=min(rate.effective_until, start)), zone)
 

@@ -40,7 +40,10 @@ def _check_options(reader: Reader) -> None:
     if options.is_filtered:
         raise UsageError("A bill does not tell tasks apart, so reconcile takes no --root, --agent or --label.")
     if target := options.own.get("write_prices"):
-        for flag, name in (("--bill", options.own["bill"]), ("--prices", options.prices)):
+        for flag, name in (
+            ("--bill", options.own["bill"]),
+            ("`prices`", options.what_if.prices or options.settings.prices),
+        ):
             if name and Path(name).expanduser().resolve() == Path(target).expanduser().resolve():
                 raise UsageError(f"--write-prices would replace {name}, which {flag} reads. Give it another file.")
 

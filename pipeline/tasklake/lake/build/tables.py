@@ -1,13 +1,17 @@
 """Making tables from the log: those of single tasks, then those of trees, then those of the whole lake."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from tasklake.graph.models import GRAPH, Model
 from tasklake.lake.build.parts import assign_parts, tables_by
 from tasklake.lake.build.tasks import build_task_tables
-from tasklake.lake.build.trees import build_tree_tables
+from tasklake.lake.build.terms import terms_behind
+from tasklake.lake.build.trees import add_remodelled_tasks, build_tree_tables, price_again
 from tasklake.lake.draft import Draft
-from tasklake.lake.manifest import FIRST_PART
+from tasklake.lake.manifest import FIRST_PART, RUNNING_PART
+
+# Pricing reads these, so they are made before the tables of trees.
+PRICED_BY = ("terms", "agents")
 
 
 def appending_steps(partition: str | None) -> list[Model]:
@@ -27,6 +31,10 @@ def build_again(draft: Draft, tables: Collection[str], *, logs_spend: bool) -> N
     """Make these tables from the whole log. Those with no partition are dropped, for `build_whole_tables` to make."""
     for table in tables:
         draft.manifest.tables.pop(table, None)
+    if all(terms_behind(table) for table in tables if GRAPH[table].declared.partition):
+        _build_if_due(draft, PRICED_BY)
+        price_again(draft, [table for table in tables_by("tree") if table in tables])
+        return
     # These date any spend that the log does not explain, as after a change to the rules.
     draft.runner.bind(**draft.runner.row("logged_span"))
     draft.runner.bind(has_parts="tasks" in draft.committed.tables, part_start=FIRST_PART, part_end=-FIRST_PART)
@@ -34,22 +42,49 @@ def build_again(draft: Draft, tables: Collection[str], *, logs_spend: bool) -> N
 
 
 def build_whole_tables(draft: Draft) -> None:
-    """Write each table that has no partition, if it is missing or one of its inputs has changed."""
+    """Write each table that has no partition, and the running part of task_facts, if its inputs have changed."""
     whole = tables_by(None)
-    for table in (model.name for model in GRAPH.in_order(whole) if model.name in whole):
-        if draft.has_new_inputs(table):
-            draft.runner.forget_all()
+    draft.runner.forget_all()
+    _build_if_due(draft, [model.name for model in GRAPH.in_order(whole) if model.name in whole])
+    _refresh_running_facts(draft)
+
+
+def _build_if_due(draft: Draft, tables: Iterable[str]) -> None:
+    for table in tables:
+        if table not in draft.built and draft.has_new_inputs(table):
             draft.put_part(draft.database, table, FIRST_PART, draft.runner.query(table))
+            draft.runner.forget(table)
+            draft.built.add(table)
+
+
+def _refresh_running_facts(draft: Draft) -> None:
+    tables, before, runner, database = draft.manifest.tables, draft.committed.tables, draft.runner, draft.database
+    file = tables["task_facts"].get(RUNNING_PART) if draft.manifest.is_current("task_facts") else None
+    if not file or not file.rows or all(tables[each] == before.get(each) for each in ("task_facts", "export_runs")):
+        return
+    runner.supply("task_facts", database.scan(GRAPH["task_facts"], [file]), is_stored=True)
+    is_running = "task_key in (select task_key from task_facts)"
+    activity = database.scan_parts(GRAPH["task_activity"], tables["task_activity"])
+    runner.supply("task_activity", f"from ({activity}) where {is_running}", is_stored=True)
+    parts = [part for (part,) in runner.defined_relation("task_activity").unique("part").fetchall()]
+    for table in ("status_history", "observations"):
+        runner.supply(
+            table, f"from ({database.scan(GRAPH[table], map(tables[table].__getitem__, parts))}) where {is_running}"
+        )
+    draft.put_part(database, "task_facts", RUNNING_PART, runner.query("running_facts"))
+    runner.forget_all()
 
 
 def _build(draft: Draft, changed_tasks: str, tables: Collection[str], *, is_whole: bool, logs_spend: bool) -> None:
     of_tasks, of_trees = ([name for name in tables_by(each) if name in tables] for each in ("task", "tree"))
     draft.runner.supply("changed_tasks", changed_tasks, is_stored=True)
     draft.runner.forget_all(but=["changed_tasks"])
-    changes = assign_parts(draft) if of_tasks or of_trees else {}
+    _build_if_due(draft, PRICED_BY)
+    changes = assign_parts(draft)
     if changes:
         draft.runner.forget_all(but=["changed_parts"])
         build_task_tables(draft, of_tasks, changes)
-    if changes and of_trees:
+    parts = set(changes) | (set() if is_whole else add_remodelled_tasks(draft))
+    if parts and of_trees:
         logs = appending_steps("tree") if logs_spend else []
-        build_tree_tables(draft, of_trees, set(changes), is_whole=is_whole, logs=logs)
+        build_tree_tables(draft, of_trees, parts, is_whole=is_whole, logs=logs)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from tasklake.errors import TasklakeError
 from tasklake.graph.models import GRAPH, Model
@@ -9,6 +10,7 @@ from tasklake.graph.runner import Purpose, Row, Runner, records_of
 from tasklake.lake.build.parts import rewrite_part, stale_parts, tables_by, with_parts
 from tasklake.lake.database import Database
 from tasklake.lake.draft import Draft
+from tasklake.lake.manifest import RUNNING_PART
 
 FEW_TASKS, MOST_TASKS_PER_BATCH = 10_000, 60_000
 CALLS_PER_TASK = 2
@@ -17,25 +19,59 @@ IS_AFFECTED = "task_key in (select task_key from affected_tasks)"
 
 def build_tree_tables(draft: Draft, tables: list[str], parts: set[int], *, is_whole: bool, logs: list[Model]) -> None:
     """Build every tree if `is_whole`, and otherwise those of the changed tasks. `logs` are steps to add to the log."""
-    database = draft.database
     condition = "true" if is_whole else IS_AFFECTED
     _narrow(draft, parts, condition)
     if not is_whole:
         parts = _find_affected(draft, parts)
+    batches = _batches(draft.runner, _task_weight(draft, parts))
+    _build_batches(
+        draft, tables, parts, logs, [partial(_batch_runner, draft, each, parts, condition) for each in batches]
+    )
+
+
+def price_again(draft: Draft, tables: list[str]) -> None:
+    """Make tables that follow from the terms, which have been dropped, from the files of all the others."""
+    if not tables:
+        return
+    files = draft.manifest.tables["task_spend"]
+    draft.runner.supply("previous_task_spend", draft.database.scan_parts(GRAPH["task_spend"], files))
+    batches = records_of(draft.runner.defined_relation("priced_trees").aggregate("batch, list(distinct part) as parts"))
+    _build_batches(draft, tables, set(files), [], [partial(_pricing_runner, draft, each) for each in batches])
+
+
+def add_remodelled_tasks(draft: Draft) -> set[int]:
+    """A change of an agent's model is a change to the trees that it prices. Returns the parts of their tasks."""
+    runner, database, before = draft.runner, draft.database, draft.committed.tables
+    if "agents" not in draft.built:
+        return set()
+    runner.supply("previous_agents", database.scan(GRAPH["agents"], before.get("agents", {}).values()))
+    if not runner.count("new_agent_periods"):
+        return set()
+    runner.supply("spend_entries", database.scan_parts(GRAPH["spend_entries"], before["spend_entries"]))
+    parts = {part for (part,) in runner.defined_relation("remodelled_tasks").unique("part").fetchall()}
+    tasks = f"select task_key from {runner.define('changed_parts')} union select task_key from remodelled_tasks"
+    runner.supply("affected_tasks", tasks, is_stored=True)
+    runner.forget("spend_entries")
+    return parts
+
+
+def _build_batches(
+    draft: Draft, tables: list[str], parts: set[int], logs: list[Model], batches: list[Callable[[Database], Runner]]
+) -> None:
+    database = draft.database
+    draft.runner.define("affected_tasks")
     for table in tables:
         database.connection.execute(f"create table built_{table} as {database.scan_parts(GRAPH[table], {})}")
     for step in logs:
         database.connection.execute(f"create table built_{step.name} as {GRAPH[_target(step)].empty_query}")
-    draft.in_threads(
-        lambda cursor, batch: _build_batch(_batch_runner(draft, cursor, batch, parts, condition), tables, logs),
-        _batches(draft.runner, _task_weight(draft, parts)),
-    )
+    draft.in_threads(lambda cursor, runner_on: _build_batch(runner_on(cursor), tables, logs), batches)
     for step in logs:
         draft.append_log(_target(step), f"from built_{step.name}")
     stale: list[tuple[str, int]] = []
 
     def compare(cursor: Database, table: str) -> None:
-        stale.extend([(table, part) for part in stale_parts(draft, cursor, table, parts, "affected_tasks")])
+        own = parts | {RUNNING_PART} if table == "task_facts" else parts
+        stale.extend([(table, part) for part in stale_parts(draft, cursor, table, own, "affected_tasks")])
 
     draft.in_threads(compare, tables)
     draft.in_threads(lambda cursor, each: rewrite_part(draft, cursor, *each, "affected_tasks"), stale)
@@ -92,7 +128,7 @@ def _batches(runner: Runner, task_weight: float) -> list[Row]:
     )
 
 
-def _batch_runner(draft: Draft, database: Database, batch: Row, parts: set[int], condition: str) -> Runner:
+def _batch_runner(draft: Draft, batch: Row, parts: set[int], condition: str, database: Database) -> Runner:
     if batch:
         parts = set(batch["parts"])
         condition = f"hash(task_key) in (select task_hash from tree_batches where batch = {batch['batch']})"
@@ -101,14 +137,28 @@ def _batch_runner(draft: Draft, database: Database, batch: Row, parts: set[int],
     return runner
 
 
+def _pricing_runner(draft: Draft, batch: Row, database: Database) -> Runner:
+    in_batch = f"hash(task_key) in (select task_hash from priced_trees where batch = {batch['batch']})"
+
+    def supplier(model: Model) -> str | None:
+        table = "task_spend" if model.name == "member_parts" else model.name
+        if table not in draft.manifest.tables or not GRAPH[table].declared.partition:
+            return database.stored(draft.manifest, model)
+        files = {part: file for part, file in draft.manifest.tables[table].items() if part in batch["parts"]}
+        columns = model.select_list or "task_key, part"
+        return f"select {columns} from ({database.scan_parts(GRAPH[table], files)}) where {in_batch}"
+
+    return Runner(database.connection, supplier, Purpose.WRITING, is_private=True)
+
+
 def _supplier(draft: Draft, database: Database, parts: set[int], condition: str) -> Callable[[Model], str | None]:
-    """The log, and the chosen rows of the tables that were built a task at a time."""
+    """The log, the tables with no partition, and the chosen rows of those that were built a task at a time."""
     task_tables = tables_by("task")
 
     def supplier(model: Model) -> str | None:
         table = "tasks" if model.name == "task_parts" else model.name
         if table not in task_tables:
-            return database.stored(draft.manifest, model) if model.kind == "log" else None
+            return database.stored(draft.manifest, model) if not model.declared.partition else None
         files = {part: file for part, file in draft.manifest.tables[table].items() if part in parts}
         return f"select {model.select_list} from ({database.scan_parts(GRAPH[table], files)}) where {condition}"
 
@@ -116,15 +166,16 @@ def _supplier(draft: Draft, database: Database, parts: set[int], condition: str)
 
 
 def _build_batch(runner: Runner, tables: list[str], logs: list[Model]) -> None:
-    for row in runner.records("overlong_chains")[:1]:
+    for row in runner.records("overlong_chains")[:1] if "task_spend" in tables else ():
         raise TasklakeError(
             f"{row['task_key']} has a chain of parents longer than the limit of {row['max_depth']}; the API allows 5. "
             "Nothing was committed. Check where these tasks come from, or leave them out with --filter."
         )
     for step in logs:
         runner.connection.execute(f"insert into built_{step.name} by name {runner.query(step.name)}")
+    runner.bind(running_part=RUNNING_PART)
     read = {model.name for table in tables for model in GRAPH.inputs_of(table)}
     for table in tables:
         query = f"from {runner.define(table)}" if table in read else runner.query(table)
-        rows = with_parts(table, query, runner.define("member_parts"))
+        rows = with_parts(table, query, runner.define("fact_parts" if table == "task_facts" else "member_parts"))
         runner.connection.execute(f"insert into built_{table} by name {rows}")

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import msgspec
 
 from tasklake.graph.models import GRAPH
-from tasklake.graph.runner import Runner
+from tasklake.graph.runner import Row, Runner
 from tasklake.lake.build.tables import appending_steps, build_changes
+from tasklake.lake.commit.terms import append_terms
 from tasklake.lake.commit.writer import Writer
 from tasklake.lake.draft import Draft
 
@@ -56,11 +57,20 @@ class Outlook(msgspec.Struct):
 
 
 def commit_run(
-    writer: Writer, run: Run, supply_staged: Callable[[Runner], None], outlook: Outlook | None = None
+    writer: Writer,
+    run: Run,
+    supply_staged: Callable[[Runner], None],
+    outlook: Outlook | None = None,
+    first_terms: Row | None = None,
 ) -> None:
-    """Commit the records that `supply_staged` gives as `staged_*`, and fill in the run's counts."""
+    """Commit the records that `supply_staged` gives as `staged_*`, and fill in the run's counts.
+
+    `first_terms` are for a lake that has no tasks yet, whose first are then priced only once.
+    """
     with writer.draft() as draft:
         runner = draft.runner
+        if first_terms:
+            append_terms(draft, first_terms)
         supply_staged(runner)
         _bind(runner, run)
         if not _append_records(draft, run) and runner.values["is_repeated_import"]:

@@ -13,14 +13,14 @@ from tasklake.errors import TasklakeError
 from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import streamed
 from tasklake.graph.sql_text import literal
-from tasklake.lake.build.parts import assign_parts
+from tasklake.lake.build.parts import assign_parts, tables_by
 from tasklake.lake.build.tasks import build_task_tables
 from tasklake.lake.damage import HOW_TO_RECOVER_LOG, damaged_files
 from tasklake.lake.draft import Draft, run_range
-from tasklake.lake.manifest import DataFile
+from tasklake.lake.manifest import RUNNING_PART, DataFile
 
 # Those with a column of free text. Beside them, only the log's versions hold any.
-TEXT_TABLES = ("tasks", "goals", "verifiers")
+TEXT_TABLES = ("tasks", "goals", "verifiers", "task_facts")
 
 
 def remove_text(draft: Draft) -> bool:
@@ -38,8 +38,19 @@ def remove_text(draft: Draft) -> bool:
     runner.forget_all(but=["changed_tasks"])
     changes = assign_parts(draft)
     runner.forget_all(but=["changed_parts"])
-    build_task_tables(draft, list(TEXT_TABLES), changes)
+    build_task_tables(draft, [table for table in TEXT_TABLES if table in tables_by("task")], changes)
+    _remove_titles(draft, [*changes, RUNNING_PART])
     return True
+
+
+def _remove_titles(draft: Draft, parts: list[int]) -> None:
+    """From task_facts, in which nothing else changes, so that no tree need be built again."""
+    is_erased = "task_key in (select task_key from changed_parts)"
+    for part in parts:
+        rows = f"({draft.database.scan(GRAPH['task_facts'], [draft.manifest.tables['task_facts'][part]])})"
+        if draft.database.connection.execute(f"from {rows} where {is_erased} and title is not null limit 1").fetchall():
+            query = f"select * replace (if({is_erased}, null, title) as title) from {rows}"
+            draft.put_part(draft.database, "task_facts", part, query)
 
 
 def _without_text(draft: Draft, file: DataFile) -> DataFile:

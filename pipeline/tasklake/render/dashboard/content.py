@@ -9,16 +9,15 @@ from tasklake.render.dashboard import trees, words
 from tasklake.render.dashboard.charts import MOST_PERIODS, OTHERS, Calendar, colour_of
 from tasklake.render.dashboard.statuses import MOST_STATUSES, Statuses, waiting_chart
 from tasklake.reports.catalog import REPORTS
-from tasklake.reports.limits import budgets_of, limits_of
 from tasklake.reports.notes import closing, freshness, ledgers, tools, totals
 from tasklake.reports.notes.about import About
 from tasklake.reports.notes.alerts import Messages
 from tasklake.reports.notes.budgets import notes_on_budgets, shown_budgets
 from tasklake.reports.notes.note import UNKNOWN, Note
 from tasklake.reports.notes.subjects import subjects_of
+from tasklake.reports.notes.terms import on_what_if
 from tasklake.reports.reader import Reader
-from tasklake.reports.supplies import with_both_spellings
-from tasklake.settings import Settings
+from tasklake.terms.words import in_words
 
 MOST_DIMENSIONS, MOST_GROUPS, MOST_ROWS, MOST_BUDGETS, MOST_CHANGED_TREES, MOST_PAST_WAITS = 8, 8, 15, 30, 5, 5
 TASK_DIMENSIONS = ("task", "root")
@@ -33,7 +32,7 @@ class Content:
     A page with --label is a team's. It is sent to that team, and so holds no figure of any other, nor of all together.
     """
 
-    def __init__(self, reader: Reader, settings: Settings) -> None:
+    def __init__(self, reader: Reader) -> None:
         self._reader, self._runner = reader, reader.runner
         self.options = options = reader.options
         self.is_demo = reader.manifest.is_demo
@@ -42,9 +41,9 @@ class Content:
         self.left_out: list[str] = []
         self._names = cache(self._read_names)
         self._runner.bind(is_for_screen=True, is_cut_at_dates=True)
-        budgets = [each for each in budgets_of(settings) if self._is_own(each["label"])]
-        self._runner.supply("budget_list", with_both_spellings(budgets, self._runner))
-        self._runner.supply("alert_limits", [limits_of(settings)])
+        self._runner.supply("budget_list", [row for row in reader.records("budget_list") if self._is_own(row["label"])])
+        self.discount = reader.terms.used["discount"] and in_words("discount", reader.terms.used["discount"])
+        self.what_if = " ".join(note.text for note in on_what_if(reader))
         self._choose_dimensions()
         self._read_summary()
         if self.is_empty:
@@ -67,7 +66,8 @@ class Content:
 
     def _choose_dimensions(self) -> None:
         given = [each for each in self.options.by if each != "period"]
-        wanted = list(dict.fromkeys([*(given or ["label:team"] * bool(self._names("label:team"))), "agent", "model"]))
+        payer = self._reader.terms.used["charge_by"]
+        wanted = list(dict.fromkeys([*(given or [payer] * bool(self._names(payer))), "agent", "model"]))
         self._dimensions = wanted[:MOST_DIMENSIONS]
         self.team_key = next((_noun(each) for each in wanted if each.startswith("label:")), "team")
         self._note_if(len(wanted) > MOST_DIMENSIONS, f"The cost is grouped in only the first {MOST_DIMENSIONS} ways.")
@@ -90,7 +90,7 @@ class Content:
         rows = self._reader.records("dashboard_alerts")
         counts = {row["is_shown"]: row["row_count"] for row in rows}
         shown = [row | dict.fromkeys(COSTS_OF_ALERT * row["is_cost_shared"]) for row in rows if row["is_shown"]]
-        self.alerts = list(map(Messages(self.options).added_to, shown))
+        self.alerts = list(map(Messages(self._reader).added_to, shown))
         self.alert_count = counts.get(True, 0)
         self.other_alert_count = 0 if self.options.labels else counts.get(False, 0)
         self._note_cut(len(self.alerts), self.alert_count, "alerts")

@@ -5,12 +5,12 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
+from tasklake.dates import month_in_words
 from tasklake.graph.runner import Row
 from tasklake.pricing.currencies import money
 from tasklake.render import cells
 from tasklake.render.dashboard import words
 from tasklake.render.dashboard.content import Content
-from tasklake.reports.dates import month_in_words
 from tasklake.reports.notes.note import LEAST_WARNED_SHARE, in_order, percent_of
 from tasklake.reports.notes.savings import WHAT_TO_CHANGE
 from tasklake.text import counted, dollars

@@ -2,9 +2,9 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 
+from tasklake.dates import MONTHS, month_in_words
 from tasklake.graph.runner import Row
 from tasklake.render.cells import duration, signed_dollars
-from tasklake.reports.dates import MONTHS, month_in_words
 from tasklake.reports.options import Options
 from tasklake.text import counted, printable
 

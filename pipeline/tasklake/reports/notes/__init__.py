@@ -4,6 +4,7 @@ from tasklake.reports.catalog import Report
 from tasklake.reports.notes.about import About
 from tasklake.reports.notes.note import UNKNOWN, Note, Total, in_order
 from tasklake.reports.notes.subjects import subjects_of
+from tasklake.reports.notes.terms import on_own_settings, on_what_if
 from tasklake.reports.notes.totals import dates_of
 from tasklake.reports.reader import Reader
 
@@ -12,9 +13,10 @@ def notes_of(reader: Reader, report: Report, is_explaining: bool = True) -> list
     """Unless it is explaining, some of the notes that are neither totals nor warnings are left out."""
     reader.prepare(report)
     about = About(reader, report, is_explaining)
-    notes = [note for subject in subjects_of(report) for note in subject(about)]
+    notes = [*on_own_settings(reader), *(note for subject in subjects_of(report) for note in subject(about))]
     if not any(isinstance(note, Total) for note in notes):
         notes.append(Total(f"Dates: {dates_of(about)}."))
+    notes += on_what_if(reader)
     if reader.manifest.is_demo:
         notes.append(Total("These tasks are simulated."))
     if staleness := reader.staleness():

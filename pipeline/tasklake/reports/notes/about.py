@@ -10,12 +10,13 @@ from tasklake.reports.catalog import Report
 from tasklake.reports.notes.note import Amount, Note, share_of
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
+from tasklake.terms.stated import Terms
 
 TOTALS = (
     *("tokens", "cost_usd", "estimated_usd", "unpriced_tokens"),
     *("assumed_model_tokens", "unpriced_extra_tokens", "unpriced_grounding_count"),
 )
-_BY_TIME = ("chosen_entries", "chosen_sums", "compared_entries", "open_entries")
+_BY_TIME = ("chosen_sums", "compared_entries", "open_entries")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class About:
     @property
     def options(self) -> Options:
         return self.reader.options
+
+    @property
+    def terms(self) -> Terms:
+        return self.reader.terms.used
 
     @property
     def is_by_time(self) -> bool:

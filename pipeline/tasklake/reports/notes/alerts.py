@@ -2,10 +2,8 @@
 
 import shlex
 from collections.abc import Iterator
-from contextvars import Context
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from pathlib import Path
 
 import msgspec
 
@@ -14,9 +12,8 @@ from tasklake.graph.runner import Row
 from tasklake.reports.notes.backlog import backlog
 from tasklake.reports.notes.events import about_estimates
 from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, Total, share_of
-from tasklake.reports.options import Options, flag_of
+from tasklake.reports.options import flag_of
 from tasklake.reports.reader import Reader
-from tasklake.settings import load_settings
 from tasklake.text import counted, dollars
 
 LONGEST_TITLE = 80
@@ -65,9 +62,9 @@ class Alert(msgspec.Struct, omit_defaults=True):
 class Messages:
     """Each says the cause, then how well its amount is known, and ends in a command that shows the same amount."""
 
-    def __init__(self, options: Options) -> None:
-        self._zone = options.zone
-        self._flags = _flags_of(options)
+    def __init__(self, reader: Reader) -> None:
+        self._zone = reader.options.zone
+        self._flags = _what_if_flags(reader)
 
     def of(self, alert: Alert) -> str:
         sentences, command = self._cause(alert)
@@ -224,16 +221,15 @@ def _id(key: str) -> str:
     return key.rpartition("/")[2]
 
 
-def _flags_of(options: Options) -> list[str]:
-    """The zone, and each pricing setting that a bare command would not find in tasklake.toml or a variable."""
-    used, found = options.settings, Context().run(load_settings)  # Outside any flow's parameters.
-    flags = [] if options.zone.key == found.tz == "UTC" else ["--tz", options.zone.key]
-    if used.prices and not (found.prices and Path(used.prices).resolve() == Path(found.prices).resolve()):
-        flags += ["--prices", used.prices]
-    for name in ("default_model", "output_share", "discount"):
-        if (value := getattr(used, name)) != getattr(found, name):
-            values = value if isinstance(value, tuple) else [value]
-            flags += [word for each in values for word in (flag_of(name), str(each))]
-    if used.regional_premium != found.regional_premium:
-        flags += ["--regional-premium" if used.regional_premium else "--no-regional-premium"]
+def _what_if_flags(reader: Reader) -> list[str]:
+    """Without them, a command would go by the lake's terms, and show another amount."""
+    flags = []
+    for name, value in reader.terms.what_if.items():
+        if name == "regional_premium":
+            flags.append("--regional-premium" if value else "--no-regional-premium")
+        else:
+            given = getattr(reader.options.what_if, name)
+            flags += [
+                word for each in (given if isinstance(given, tuple) else [given]) for word in (flag_of(name), str(each))
+            ]
     return flags

@@ -5,7 +5,6 @@ from decimal import Decimal
 
 from tasklake.graph.runner import Row
 from tasklake.reports.notes.about import About
-from tasklake.reports.notes.closing import pricing_of
 from tasklake.reports.notes.note import UNKNOWN, Note, Total, share_of
 from tasklake.text import dollars, some_of
 
@@ -64,9 +63,8 @@ def _answer(month: str, rows: list[Row], cost: Decimal | None, closed: Decimal |
 def _on_close(about: About, close: Row, closed: Decimal, cost: Decimal) -> Iterator[Note]:
     if dollars(closed) == dollars(cost):
         return
-    causes = [f"in {close['tz']}, not Pacific time"] * (close["tz"] != about.options.zone.key)
-    causes += [f"with other prices ({close['pricing']})"] * (close["pricing"] != pricing_of(about.options))
-    why = f"it was closed {', and '.join(causes)}" if causes else "spend or rates have changed since"
+    is_elsewhere = close["tz"] != about.options.zone.key
+    why = f"it was closed in {close['tz']}, not Pacific time" if is_elsewhere else "spend or rates have changed since"
     text = f"The closed total of {dollars(closed)} is not the {dollars(cost)} here, as {why}."
     yield Note(text, share_of(cost - closed, closed))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tasklake.dates import parse_zone
 from tasklake.graph.runner import Row, records_of
 from tasklake.reports.notes.about import About
 from tasklake.reports.notes.backlog import backlog, later_backlog
@@ -14,13 +15,15 @@ from tasklake.text import counted, dollars, some_of
 
 
 def on_monthly_budgets(about: About) -> Iterator[Note]:
-    reader, options = about.reader, about.options
+    reader = about.reader
     if not reader.runner.count("budget_list"):
-        yield Total("No budget is set.", advice="Add [[budgets]] with a name and monthly_usd to tasklake.toml.")
+        advice = "Add [[budgets]] with a name and monthly_usd to tasklake.toml, and run `tasklake terms --apply`."
+        yield Total("No budget is set.", advice=advice)
         return
     if rows := shown_budgets(reader):
         months = " to ".join(dict.fromkeys(f"{row['month']:%Y-%m}" for row in (rows[0], rows[-1])))
-        yield Total(f"Budgets for {months} ({options.zone.key}), as of {rows[0]['as_of']:%Y-%m-%d %H:%M}.")
+        zone = parse_zone(reader.terms.zone)
+        yield Total(f"Budgets for {months} ({zone.key}), as of {rows[0]['as_of'].astimezone(zone):%Y-%m-%d %H:%M}.")
     yield from notes_on_budgets(reader)
 
 

@@ -1,8 +1,6 @@
 """Closed months: the totals of statements and charges, what can still change, and where live cost differs."""
 
-import shlex
 from collections.abc import Iterator
-from pathlib import Path
 
 from tasklake.graph.runner import Row
 from tasklake.pricing.currencies import money
@@ -10,7 +8,6 @@ from tasklake.reports.notes.about import About
 from tasklake.reports.notes.note import UNKNOWN, Note, Total, share_of
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
-from tasklake.reports.settled import skip_settled
 from tasklake.text import counted, dollars, some_of
 
 GOOGLES_ZONE = "America/Los_Angeles"
@@ -27,16 +24,18 @@ def on_statements(about: About) -> Iterator[Note]:
     if name == "charges":
         yield from _on_charges(about, closes, totals)
     elif name in ("statement", "focus"):
-        yield _total(options, closes, totals)
+        yield _total(reader, closes, totals)
     if name == "focus":
         yield from _on_focus(reader, totals)
     elif tokens := totals["frozen_unpriced_tokens"]:
         text = f"Unpriced: {tokens:,} tokens had no price at the close, and are left out."
-        yield Note(text, share_of(tokens, totals["tokens"]), "A rate in --prices FILE brings a correction.")
+        yield Note(text, share_of(tokens, totals["tokens"]), "A rate in the setting `prices` brings a correction.")
     if month and month in closes:
         yield from _on_close(closes[month], options)
     else:
-        yield from _on_open_months(reader, closes, totals)
+        yield from _on_open_months(reader)
+    if name != "focus" and (name == "charges" or reader.runner.row("sharing")["is_asked_shared"]):
+        yield from _on_payers(reader)
 
 
 def on_lost_months(reader: Reader) -> list[str]:
@@ -64,13 +63,12 @@ def on_differences(about: About) -> Iterator[Note]:
             yield Note(text, SHARE_OF_ZONE, f"Add --tz {close['tz']} for the same hours.")
     if closes:
         # With no month, the dates choose lines by when their spend fell, whichever statement holds them.
-        reader.runner.bind(month=None, has_open=False)
+        reader.runner.bind(month=None)
         if lost := on_lost_months(reader):
             yield Note(lost[0], UNKNOWN)
         else:
-            skip_settled(reader)
             yield from map(_difference, reader.records("cost_differences"))
-        reader.runner.bind(month=options.month, has_open=None)
+        reader.runner.bind(month=options.month)
 
 
 def described(total: Row) -> str:
@@ -100,25 +98,18 @@ def invoice_compared(close: Row) -> str:
     return f"{start} {dollars(abs(difference))} ({share:.1%}) {side} the month's usage, {dollars(usage)}."
 
 
-def on_zone(zone: str, advice: str) -> Iterator[Note]:
+def on_zone(zone: str, first_step: str = "") -> Iterator[Note]:
     """For a lake whose zone is not fixed yet, or has just been."""
+    advice = f'To match the bill, {first_step}set tz = "{GOOGLES_ZONE}" and run `tasklake terms --apply`.'
     if zone not in (GOOGLES_ZONE, "US/Pacific"):
         yield Note("Google bills by Pacific time, and the first close fixes the zone of all.", SHARE_OF_ZONE, advice)
 
 
-def pricing_of(options: Options) -> str:
-    """The pricing settings, as the flags that would give them."""
-    flags = [f"--prices {Path(options.prices).name}"] if options.prices else []
-    models = (f"{agent}={model}" if agent else model for agent, model in options.default_models.items())
-    flags += [f"--default-model {model}" for model in sorted(models)]
-    flags.append(f"--output-share {options.output_share.normalize():f}")
-    flags += [f"--discount {shlex.quote(text)}" for text in options.discounts.texts] if options.discounts else []
-    return " ".join(flags if options.regional_premium else [*flags, "--no-regional-premium"])
-
-
-def _total(options: Options, closes: dict[str, Row], totals: Row) -> Total:
+def _total(reader: Reader, closes: dict[str, Row], totals: Row) -> Total:
     """Only --month gives one month's statement, so only then is the total called that month's."""
-    cost = _cost_of(totals) + (", before shared cost" if options.is_filtered and "allocate" in options.own else "")
+    options = reader.options
+    is_shared = options.is_filtered and reader.runner.row("sharing")["is_asked_shared"]
+    cost = _cost_of(totals) + (", before shared cost" if is_shared else "")
     if options.month:
         month = f"{options.month:%Y-%m}"
         return Total(f"Total for {month} ({'closed' if month in closes else 'open'}, {options.zone.key}): {cost}.")
@@ -180,7 +171,7 @@ def _on_close(close: Row, options: Options) -> Iterator[Note]:
         yield from (Note(f"At the close: {note}") for note in close["notes"] or ())
 
 
-def _on_open_months(reader: Reader, closes: dict[str, Row], totals: Row) -> Iterator[Note]:
+def _on_open_months(reader: Reader) -> Iterator[Note]:
     options, books = reader.options, reader.runner.row("books")
     month, latest, following = options.month and f"{options.month:%Y-%m}", books["latest_month"], books["next_month"]
     if not month:
@@ -190,14 +181,21 @@ def _on_open_months(reader: Reader, closes: dict[str, Row], totals: Row) -> Iter
     else:
         yield Note(f"{month} is not closed, and can still change.", 0, f"`tasklake close {month}` freezes it.")
     if not latest:
-        yield from on_zone(options.zone.key, f"To match the bill, close with --tz {GOOGLES_ZONE}.") if month else ()
+        yield from on_zone(options.zone.key) if month else ()
         return
     yield Note(f"Months begin and end in {books['zone']}, the time zone in which they were closed.")
     if month and month > following:
         yield Note(f"Changes to closed months are on the statement of {following}, until a later month is closed.")
-    if (pricing := closes[latest]["pricing"]) != pricing_of(options) and month in (None, following):
-        text = f"{latest} was closed with other pricing, so any difference shows as an adjustment."
-        yield Note(text, share_of(totals["adjustment_usd"] or 0, totals["cost_usd"]), f"It had: {pricing}.")
+
+
+def _on_payers(reader: Reader) -> Iterator[Note]:
+    terms = reader.runner.row("sharing")
+    shared = f"shared ({terms['allocate']})" if terms["allocate"] else "not shared"
+    yield Note(f"The payer is {terms['charge_by']}, and cost that has none is {shared}.")
+    rows = reader.runner.defined_relation("statement_rows")
+    if terms["allocate"] and rows.aggregate("count(*) > 0 and count(payer) = 0").fetchall() == [(True,)]:
+        text = f"No task has the payer {terms['charge_by']}, so nothing is shared."
+        yield Note(text, UNKNOWN, "Name the payer in the setting `charge_by`.")
 
 
 def _is_touched(close: Row, options: Options) -> bool:

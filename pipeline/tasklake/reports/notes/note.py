@@ -21,7 +21,6 @@ _COMMANDS = {
     r"`tasklake export --events`": "the setting `events = true`",
     r"`--event-requests (\d+)`": r"`event_requests = \1`",
     r"`tasklake report (\S+) --month (\S+)`": r'`lake.report("\1", month="\2")`',
-    r"close with --tz (\S+)\.": r'close with the setting `tz = "\1"`.',
 }
 # A command in backticks, or a flag with its value: a dimension, a zone, a word in capitals or a number.
 _FLAG = re.compile(
@@ -58,6 +57,10 @@ class Note:
 
 class Total(Note):
     """The answer with its dates, which is always printed, and first. Several share one line."""
+
+
+class Aside(Note):
+    """It is about the reader's own folder, and so goes into no file."""
 
 
 def share_of(part: Amount, whole: Amount) -> float:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
-from pathlib import Path
 
 from tasklake.graph.runner import Row
 from tasklake.reports.notes.about import About
 from tasklake.reports.notes.events import about_estimates
 from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, percent_of, share_of
+from tasklake.terms.words import in_words
 from tasklake.text import counted, some_of
 
 Rows = list[Row]
@@ -33,7 +33,7 @@ def on_prices(about: About) -> Iterator[Note]:
     yield from _on_models(about, rows)
     yield from _on_matches(priced)
     yield from _on_adjustments(about, priced)
-    if about.options.prices:
+    if about.terms["prices"]:
         yield from _on_price_file(about, priced)
     yield from _on_unknown_charges(priced)
 
@@ -43,17 +43,17 @@ def _may_warn(about: About) -> bool:
     total = about.total
     tokens = max(abs(total[name] or 0) for name in ("assumed_model_tokens", "unpriced_extra_tokens"))
     is_large = about.share_of_tokens(tokens) >= LEAST_WARNED_SHARE
-    return bool(is_large or total["unpriced_grounding_count"] or about.options.prices)
+    return bool(is_large or total["unpriced_grounding_count"] or about.terms["prices"])
 
 
 def _on_estimates(about: About) -> Iterator[Note]:
     if not (estimated := about.total["estimated_usd"]):
         return
-    share, output = min(share_of(estimated, about.total["cost_usd"]), 1), about.options.output_share
+    share, output = min(share_of(estimated, about.total["cost_usd"]), 1), Decimal(about.terms["output_share"])
     text = f"Estimated: {percent_of(share)} of the cost. An estimate leaves out cached input, so it can be far too low."
     yield Note(text, share, about_estimates(about.reader))
     text = f"Tokens that no model call covers are estimated as {_percent(output)} output and the rest uncached input."
-    yield Note(text, 0, f"That is --output-share {output}.")
+    yield Note(text, 0, f"That is the setting output_share = {output}.")
 
 
 def _warn_of_unpriced(about: About) -> Iterator[Note]:
@@ -110,9 +110,9 @@ def _on_adjustments(about: About, priced: Rows) -> Iterator[Note]:
         text = "This assumes that a model runs in the location in its name, or else in its task's."
         advice = "The setting regional_premium = false turns it off."
         yield Note(f"Regional premium: {some_of(sorted(places))}. {text}", 0, advice)
-    if about.options.discounts:
-        own = " It does not apply to the rates of the price file." if about.options.prices else ""
-        text = f"A discount of {about.options.discounts} is taken off the built-in rates"
+    if discount := about.terms["discount"]:
+        own = " It does not apply to the rates of the price file." if about.terms["prices"] else ""
+        text = f"A discount of {in_words('discount', discount)} is taken off the built-in rates"
         yield Note(f"{text}; list_cost_usd is the cost without it.{own}")
 
 
@@ -130,7 +130,7 @@ def _on_price_file(about: About, priced: Rows) -> Iterator[Note]:
             yield Note(text, about.share_of_tokens(media), advice)
     if names := some_of(row["model"] for row in about.reader.records("unused_prices")):
         # A misspelt model gets a built-in rate or none, so only the spend that the file did not price can be meant.
-        name = Path(about.options.prices or "").name
+        name = about.terms["prices"]["file"]
         by_file = _total([row for row in priced if name in row["price_source"]])
         share = about.share_of_tokens(_total(about.usage) - by_file)
         yield Note(f"In the price file, but matching no task's model: {names}.", share, "Check the spelling.")

@@ -36,7 +36,7 @@ def on_savings(about: About) -> Iterator[Note]:
             )
             text = f"{subject}, which are missing for {percent_of(share)} of the tokens."
             yield Note(text, UNKNOWN if share == 1 else share, "`tasklake export --events` reads them.")
-    if not about.options.regional_premium:
+    if not about.terms["regional_premium"]:
         yield Note("The regional premium is turned off, so region counts only the price file's rates for a location.")
     yield from (Note(f"{kind}: {text}") for kind, text in WHAT_TO_CHANGE.items())
     yield Note("Each saving is the most that was possible. unknown_share is the part of the tokens that it leaves out.")

@@ -55,6 +55,6 @@ def subjects_of(report: Report) -> Iterator[Subject]:
         yield savings.on_other_model
     if report.declared.covers:
         yield from (prices.on_prices, ledgers.on_ledgers, backlog.on_backlog)
-    if reach & {"spend_entries", "spend_sums", "tool_calls"}:
+    if reach & {"spend_entries", "task_costs", "task_facts", "tool_calls"}:
         yield events.on_events
     yield from (subject for relation, subject in OF_RELATIONS.items() if relation in reach)

@@ -1,0 +1,50 @@
+-- One row per task, listed or only named: what it is, how long it took, what it cost and how it behaved.
+-- Every join is by the hash of a key, as the keys of a million tasks would not fit in memory several times over.
+with activity as not materialized (
+    select *, hash(task_key) as id from running_activity
+),
+
+own_costs as materialized (
+    select hash(task_key) as id, sum(cost_usd) as cost_usd, sum(unpriced_tokens)::bigint as unpriced_tokens
+    from task_costs
+    group by id
+),
+
+subtrees as (
+    select id, sum(cost_usd) over subtree as cost_usd, count(unpriced_tokens) over subtree > 0 as has_spend
+    from (select *, hash(task_key) as id, hash(root_key) as tree from task_activity where depth > 0 or subtree_size > 1)
+    left join own_costs using (id)
+    window subtree as (partition by tree order by tree_position rows between current row and subtree_size - 1 following)
+    qualify subtree_size > 1
+)
+
+select
+    task_key,
+    title,
+    agent,
+    coalesce(activity.model, choices.model) as model,
+    status,
+    depth,
+    parent_key,
+    root_key,
+    coalesce(label_map, map()) as labels,
+    created_at,
+    activity.started_at,
+    activity.ended_at,
+    queued_seconds,
+    working_seconds,
+    waiting_seconds,
+    own_tokens,
+    -- Nothing costs nothing, at any rate.
+    if(own_tokens = 0 and own_costs.id is null, 0, own_costs.cost_usd) as own_cost_usd,
+    if(subtree_size = 1, own_cost_usd, if(subtree_tokens = 0 and not has_spend, 0, subtrees.cost_usd)) as subtree_cost_usd,
+    coalesce(unpriced_tokens, if(own_tokens is null, null, 0)) as own_unpriced_tokens,
+    model_call_count, cached_share, peak_prompt_tokens, tool_call_count, tool_error_count, longest_error_streak
+from activity
+left join (select hash(task_key) as id, title from tasks) as titles on titles.id = activity.id
+left join (select distinct agent_key, started_at, ended_at, model from applied_models where model_key = '') as choices
+    on agent_key = coalesce(model_agent_key, '') and priced_at >= choices.started_at and priced_at < choices.ended_at
+left join own_costs on own_costs.id = activity.id
+left join subtrees on subtrees.id = activity.id
+left join (select hash(task_key) as id, labels_id from label_ids) as sets on sets.id = activity.id
+left join label_maps using (labels_id)
