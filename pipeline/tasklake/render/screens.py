@@ -161,7 +161,7 @@ def heading(name: str) -> str:
 
 
 def cell_of(name: str, row: Row) -> str:
-    if name.startswith("label_"):
+    if name.startswith("label_") or name == "payer":
         return "(none)" if row[name] is None else readable("", row[name])
     if name in ("cost_usd", "own_cost_usd"):
         return marked_cost(row, name.removesuffix("cost_usd"))

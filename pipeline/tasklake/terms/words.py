@@ -49,7 +49,8 @@ def _change(name: str, before: Any, after: Any) -> str:
         gone, come = ([rule for rule in one if rule not in other] for one, other in ((before, after), (after, before)))
         parts = [f"{word} {some_of(map(_rule, rules))}" for word, rules in (("without", gone), ("with", come)) if rules]
         return "; ".join(parts) or "in another order"
-    return f"{in_words(name, after)} in place of {in_words(name, before)}"
+    old, new = in_words(name, before), in_words(name, after)
+    return f"no longer {old}" if new == "none" else new if old == "none" else f"{new}, in place of {old}"
 
 
 def _by_model(rates: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:

@@ -79,10 +79,15 @@ def _define_views(reader: Reader, tables: dict[str, str | None], own_terms: Row 
             runner.supply(name, rows)
     terms = runner.query("current_terms")
     if own_terms:
-        terms += f" union all by name {query_of_terms(own_terms)} where not exists (from {runner.define('terms')})"
+        runner.supply("supposed_terms", query_of_terms(own_terms), is_stored=True)
+        terms += f" union all from {runner.define('supposed_terms')} where not exists (from {runner.define('terms')})"
     runner.supply("current_terms", terms)
     for name in (name for name, rows in tables.items() if not rows):
         runner.supply(name, f"select {GRAPH[name].select_list} from ({runner.query(name)})")
+    if not tables["task_costs"]:
+        # DuckDB plans a view again wherever it is read, which for so many copies of the pricing would take minutes.
+        runner.supply("spend_times", f"from {runner.define('spend_entries')}")
+        runner.supply("live_labels", f"select distinct labels_id, label_map from {runner.define('label_sets')}")
     for name in EMPTY_LOGS:
         reader.runner.supply(name, [])
     # DuckDB 1 refuses a view whose columns were not worked out when it was made.
@@ -99,7 +104,9 @@ def _queries_of_tables(lake: Reader) -> dict[str, str | None]:
     for table in (model for model in GRAPH.in_order(GRAPH.of_kind("table")) if model.kind == "table"):
         sources = [model.name for model in GRAPH.inputs_of(table.name) if model.kind in ("table", *SOURCE_KINDS)]
         is_missing = table.name not in lake.manifest.tables and all(name in lake.manifest.tables for name in sources)
-        is_derived = table.name != "terms" and (is_missing or lake.terms.outdates(table.name))
+        # With no rules it is empty until the lake has some. Its SQL would make every view too slow to plan.
+        is_empty = table.name == "ruled_labels" and not lake.terms.used["label_rules"]
+        is_derived = not is_empty and (is_missing or lake.terms.outdates(table.name))
         queries[table.name] = None if is_derived else _published(lake, table)
     return queries
 

@@ -59,5 +59,5 @@ quarters as (
     group by label, quarter, project, agent, model, basis, is_backlog, backlog_month, is_new
 )
 
-select *, lake_day(quarter) as day, date_trunc('month', day)::date as month
-from quarters
+select *, date_trunc('month', day)::date as month
+from (select *, lake_day(quarter) as day from quarters)

@@ -4,20 +4,23 @@ with lake_end as (
     -- The end of the last export's quarter of an hour. A schedule's exports vary by seconds, and a cut right after the
     -- last would put the estimates of the one a week before on either side by chance.
     select plus_seconds(
-        quarter_of(greatest((select max(watched_until) from scope_freshness), (select max(spent_at) from task_costs))), 900
+        quarter_of(greatest((select max(watched_until) from scope_freshness), (select max(spent_at) from spend_times))), 900
     ) as moment
 ),
 
+ending as (
+    select ended_at, local_day(ended_at) as end_day from (select coalesce($until, greatest(moment, $since)) as ended_at from lake_end)
+),
+
 ends as (
-    select
-        coalesce($until, greatest(moment, $since)) as ended_at,
-        local_day(ended_at) as end_day,
-        coalesce(
+    select *, local_day(started_at) as first_day
+    from (
+        select *, coalesce(
             $since,
             if($until = start_of_day(end_day), start_of_day(end_day - 7), plus_seconds(ended_at, -7 * 86400::bigint))
-        ) as started_at,
-        local_day(started_at) as first_day
-    from lake_end
+        ) as started_at
+        from ending
+    )
 ),
 
 lengths as (

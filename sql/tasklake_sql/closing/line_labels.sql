@@ -5,10 +5,6 @@ select labels_id as task_key, key, value, true as is_frozen from closed_labels
 
 union all
 
-select labels_id, unnest(map_keys(labels)), unnest(map_values(labels)), false
-from (
-    select labels_id, any_value(labels) as labels
-    from task_costs
-    where labels_id not in (select labels_id from closed_labels)
-    group by labels_id
-)
+select labels_id, unnest(map_keys(label_map)), unnest(map_values(label_map)), false
+from live_labels
+where labels_id not in (select labels_id from closed_labels)

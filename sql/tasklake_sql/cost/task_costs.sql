@@ -6,5 +6,4 @@ select
     basis as cost_basis,
     if(basis = 'unpriced', tokens, 0) as unpriced_tokens
 from with_costs('entry_sums')
-left join label_ids using (task_key)
-left join label_maps using (labels_id)
+left join label_sets using (task_key)

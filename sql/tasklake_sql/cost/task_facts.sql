@@ -46,5 +46,4 @@ left join (select distinct agent_key, started_at, ended_at, model from applied_m
     on agent_key = coalesce(model_agent_key, '') and priced_at >= choices.started_at and priced_at < choices.ended_at
 left join own_costs on own_costs.id = activity.id
 left join subtrees on subtrees.id = activity.id
-left join (select hash(task_key) as id, labels_id from label_ids) as sets on sets.id = activity.id
-left join label_maps using (labels_id)
+left join (select hash(task_key) as id, label_map from label_sets) as sets on sets.id = activity.id
