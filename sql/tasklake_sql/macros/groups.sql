@@ -2,6 +2,32 @@
 -- struct, and unnests it. `entries` needs task_key, root_key, spent_at and each plain dimension that is asked for, such
 -- as agent. `labelled` names the labels to use. A join that no dimension needs is empty, and so free.
 create macro with_groups(entries, dimensions, labelled := 'task_labels') as table
+with labelled_entries as not materialized (
+    select own.*, label_values.* exclude (task_key)
+    from query_table(entries) as own
+    left join label_columns(labelled, dimensions) as label_values on label_values.task_key = own.task_key
+)
+
+from in_groups('labelled_entries', dimensions);
+
+-- As with_groups, for rows that have their own `labels`, as those of task_costs do.
+create macro with_own_groups(entries, dimensions) as table
+with labelled_entries as not materialized (
+    select own.*, labels[columns('(?s)^(label_.*)$')] as '\1'
+    from query_table(entries) as own
+    cross join (
+        -- A column label_KEY that holds KEY, and one more so that there is always one.
+        select unnest(from_json(
+            to_json(map(label_names(dimensions) || ['label_'], [name[7:] for name in label_names(dimensions) || ['label_']])),
+            group_shape(label_names(dimensions) || ['label_'])
+        ))
+    )
+)
+
+from in_groups('labelled_entries', dimensions);
+
+-- The same, for rows that already have their columns label_KEY.
+create macro in_groups(entries, dimensions) as table
 select
     *,
     cast_to_type(struct_pack(*columns(group_columns(dimensions))), from_json('{}', group_shape(group_columns(dimensions))))
@@ -12,17 +38,15 @@ from (
         titles.title,
         root_titles.title as root_title,
         depths.depth,
-        coalesce(periods.period, period_of(entries.spent_at)) as period,
-        label_values.* exclude (task_key)
+        coalesce(periods.period, period_of(entries.spent_at)) as period
     from query_table(entries) as entries
     left join (from tasks where list_has_any(dimensions, ['task', 'title'])) as titles on titles.task_key = entries.task_key
     left join (from tasks where 'root' in dimensions) as root_titles on root_titles.task_key = entries.root_key
     left join (from task_spend where 'depth' in dimensions) as depths on depths.task_key = entries.task_key
     left join (from spend_periods where 'period' in dimensions) as periods on quarter = quarter_of(entries.spent_at)
-    left join label_columns(labelled, dimensions) as label_values on label_values.task_key = entries.task_key
 );
 
--- One row per group of the priced entries: its tokens and dollars, and how well they are known.
+-- One row per group of the priced sums: its tokens and dollars, and how well they are known.
 create macro cost_by(entries, dimensions) as table
 select
     by_group,
@@ -57,7 +81,7 @@ select
         'unpriced_usd': sum(if(basis = 'unpriced', what_if.usd, 0)),
         'grounding_usd': sum(if(what_if.grounding_usd = 0, grounding_usd, 0))
     } as what_if_gaps
-from with_groups(entries, dimensions)
+from with_own_groups(entries, dimensions)
 group by by_group;
 
 -- The dimensions of --by or, where it is not given, these.

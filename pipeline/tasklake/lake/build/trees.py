@@ -8,6 +8,7 @@ from tasklake.errors import TasklakeError
 from tasklake.graph.models import GRAPH, Model
 from tasklake.graph.runner import Purpose, Row, Runner, records_of
 from tasklake.lake.build.parts import rewrite_part, stale_parts, tables_by, with_parts
+from tasklake.lake.build.terms import terms_behind
 from tasklake.lake.database import Database
 from tasklake.lake.draft import Draft
 from tasklake.lake.manifest import RUNNING_PART
@@ -174,8 +175,18 @@ def _build_batch(runner: Runner, tables: list[str], logs: list[Model]) -> None:
     for step in logs:
         runner.connection.execute(f"insert into built_{step.name} by name {runner.query(step.name)}")
     runner.bind(running_part=RUNNING_PART)
+    priced = [table for table in tables if terms_behind(table)]
     read = {model.name for table in tables for model in GRAPH.inputs_of(table)}
     for table in tables:
-        query = f"from {runner.define(table)}" if table in read else runner.query(table)
-        rows = with_parts(table, query, runner.define("fact_parts" if table == "task_facts" else "member_parts"))
-        runner.connection.execute(f"insert into built_{table} by name {rows}")
+        if table not in priced:
+            _keep_rows(runner, table, is_read=table in read)
+    # Pricing needs the memory of the steps behind those.
+    runner.forget_all(but=["member_parts", *(model.name for table in priced for model in GRAPH.inputs_of(table))])
+    for table in priced:
+        _keep_rows(runner, table, is_read=table in read)
+
+
+def _keep_rows(runner: Runner, table: str, is_read: bool) -> None:
+    query = f"from {runner.define(table)}" if is_read else runner.query(table)
+    rows = with_parts(table, query, runner.define("fact_parts" if table == "task_facts" else "member_parts"))
+    runner.connection.execute(f"insert into built_{table} by name {rows}")
