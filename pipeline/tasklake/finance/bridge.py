@@ -22,7 +22,7 @@ def bridge(reader: Reader, close: Row, name: str, usage: Decimal) -> list[Table]
     shared = sum(shares, ZERO).quantize(CENT, ROUND_HALF_UP)
     steps = {"Usage, at the rates on the sheet Rates": _money(usage)}
     if shared:
-        steps["Share of the unlabelled cost"] = _money(shared)
+        steps["Share of the cost with no payer"] = _money(shared)
     if currency == "USD":
         steps["Credits, tax and all else on the invoice"] = _money(invoiced - usage - shared)
     elif whole_usage := (close["cost_usd"] or 0) - close["adjustment_usd"]:

@@ -1,11 +1,11 @@
 """Tables are split into parts by time of creation. A part's file is rewritten only when its rows change."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from tasklake.graph.models import GRAPH
 from tasklake.lake.database import Database
 from tasklake.lake.draft import Draft
-from tasklake.lake.manifest import FIRST_PART
+from tasklake.lake.manifest import FIRST_PART, DataFile
 
 # A part is cut into pieces of this many tasks once it would hold more than twice as many.
 TASKS_PER_PART = 25_000
@@ -63,12 +63,20 @@ def stale_parts(draft: Draft, database: Database, table: str, parts: Collection[
     stale = [part for part in parts if part not in files]
     if not files:
         return stale
+    # Comparing holds the rows in memory, so many are compared a part at a time.
+    ((count,),) = database.connection.execute(f"select count(*) from built_{table}").fetchall()
+    groups = [files] if count <= TASKS_PER_PART else [{part: file} for part, file in files.items()]
+    return sorted({*stale, *(part for group in groups for part in _differing_parts(database, table, group, keys))})
+
+
+def _differing_parts(database: Database, table: str, files: Mapping[int, DataFile], keys: str) -> list[int]:
     rows = f"select part, {GRAPH[table].select_list} from"
     old = f"{rows} ({database.scan_parts(GRAPH[table], files)}) semi join {keys} using (task_key)"
-    signed = f"select *, -1 as sign from ({old}) union all select *, 1 from ({rows} built_{table})"
+    new = f"{rows} built_{table} where part in {list(files)}"
+    signed = f"select *, -1 as sign from ({old}) union all select *, 1 from ({new})"
     differing = f"select * exclude (sign), sum(sign) as balance from ({signed}) group by all"
     found = database.connection.execute(f"select distinct part from ({differing}) where balance <> 0").fetchall()
-    return sorted({*stale, *(part for (part,) in found)})
+    return [part for (part,) in found]
 
 
 def rewrite_part(draft: Draft, database: Database, table: str, part: int, keys: str) -> None:
