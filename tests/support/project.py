@@ -16,13 +16,15 @@ from tasklake.delivery.extras import extras_of
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.export.steps import export
+from tasklake.finance.recording import apply_settings
 from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import Purpose, records_of
+from tasklake.lake.commit.upgrade import open_upgraded
 from tasklake.reports.catalog import REPORTS, find_report
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
 from tasklake.reports.views import define_public_views
-from tasklake.settings import Settings
+from tasklake.settings import Settings, flags_alone
 from tasklake.storage.places import open_storage
 
 REPOSITORY = Path(__file__).parents[2]
@@ -73,6 +75,12 @@ def report(lake, name, **options):
     with open_reader(open_storage(lake), parse_options(**options)) as reader:
         extras_of(find_report(name)).prepare(reader)
         return records_of(reader.report(find_report(name), reader.options.limit))
+
+
+def record(lake, **terms):
+    """Make these the lake's terms, as `tasklake terms --apply` does."""
+    with open_upgraded(open_storage(lake), is_demo=None) as writer:
+        return apply_settings(writer, flags_alone(**terms))
 
 
 def contents(lake, tables=tuple(TABLES)):
@@ -140,6 +148,9 @@ class Project:
 
     def report(self, name, **options):
         return report(self.lake, name, **options)
+
+    def record(self, **terms):
+        return record(self.lake, **terms)
 
     def by_id(self, table, column):
         """One column of a table, by task id."""
