@@ -1,9 +1,15 @@
 -- One row per closed month, cause and payer: what other terms than those of the closes would adjust. A close from before
--- the lake had terms recorded no rules, so they show only as labels that moved in a tree that has not changed since.
-with changed_trees as (
-    select root_key
-    from task_spend
+-- the lake had terms recorded no rules, so they show only as labels that moved in a tree whose own labels stayed.
+with relabelled as (
+    select task_key
+    from log_versions
     semi join (from log_versions where run_number > (select max(run_number) from standing_closes)) using (task_key)
+    group by task_key
+    having count(distinct (task ->> 'labels', task ->> 'parentTaskId')) > 1
+),
+
+changed_trees as (
+    select root_key from task_spend semi join relabelled using (task_key)
 ),
 
 lines as (
