@@ -79,11 +79,6 @@ class Lake:
         label: Several = None,
         by: Several = None,
         limit: int | None = None,
-        prices: str | os.PathLike[str] | None = None,
-        default_model: Several = None,
-        output_share: float | Decimal | None = None,
-        discount: Discounts = None,
-        regional_premium: bool | None = None,
         param: Params = None,
         **own: Any,
     ) -> pd.DataFrame:
@@ -91,12 +86,12 @@ class Lake:
 
         `frame.attrs["notes"]` has every note.
 
-        A report's own flags are keywords too, and `param` gives the values for the $names of a file of `sql_dir`.
+        The pricing flags, which make a what-if, and a report's own flags are keywords too.
+        `param` gives the values for the $names of a file of `sql_dir`.
         """
         flags = dict(
             since=since, until=until, month=month, tz=tz, grain=grain, root=root, agent=agent, label=label,
-            by=by, limit=limit, prices=prices, default_model=default_model, output_share=output_share,
-            discount=discount, regional_premium=regional_premium, param=param, **own,
+            by=by, limit=limit, param=param, **own,
         )  # fmt: skip
         report = find_report(name, self._own_folder)
         options = report_options(

@@ -31,6 +31,7 @@ class OwnFile(Model):
     """NAME.sql. Whatever needs its text raises a UsageError that names it, if it is broken."""
 
     kind = "report"
+    condition = None
 
     def __init__(self, graph: Graph, files: list[Path]) -> None:
         """More than one file is a fault: their names differ only in spelling."""

@@ -24,7 +24,7 @@ def alerts(
     """List what needs attention, as of the last export.
 
     Budgets and limits are among the lake's terms, and the URLs of `notify` are set in tasklake.toml. Exit 1 means
-    that a delivery failed.
+    that a delivery failed, or that the lake has no terms and those of the settings can't be read.
     """
     from tasklake.delivery.alerts.channels import channels_of
     from tasklake.delivery.alerts.screen import print_alerts

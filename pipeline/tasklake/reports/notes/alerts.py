@@ -14,6 +14,7 @@ from tasklake.reports.notes.events import about_estimates
 from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, Total, share_of
 from tasklake.reports.options import flag_of
 from tasklake.reports.reader import Reader
+from tasklake.terms.stated import named_terms
 from tasklake.text import counted, dollars
 
 LONGEST_TITLE = 80
@@ -224,7 +225,7 @@ def _id(key: str) -> str:
 def _what_if_flags(reader: Reader) -> list[str]:
     """Without them, a command would go by the lake's terms, and show another amount."""
     flags = []
-    for name, value in reader.terms.what_if.items():
+    for name, value in (reader.terms.what_if if reader.terms.recorded else named_terms(reader.options.what_if)).items():
         if name == "regional_premium":
             flags.append("--regional-premium" if value else "--no-regional-premium")
         else:
