@@ -9,16 +9,14 @@ import pytest
 
 import tasklake
 from support.months import PRO, SECRET, at, december, november, spend
-from support.project import Project, every_byte, files_in, sql
+from support.project import Project, every_byte, files_in, record, sql
+from tasklake.dates import month_range
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.errors import UsageError
 from tasklake.finance.invoices import parse_invoice
 from tasklake.finance.months import close_month
-from tasklake.finance.statements import prepare_statement
-from tasklake.dates import month_range
 from tasklake.reports.options import parse_options
-from tasklake.reports.reader import open_reader
 from tasklake.storage.places import open_storage
 
 HALF_PRICE = f"model,effective_from,input,cached_input,output\n{PRO},2026-01-01,0.625,0.0625,5\n"
@@ -37,7 +35,7 @@ def open_lake(tmp_path_factory):
 @pytest.fixture(scope="module")
 def closed_lake(open_lake, tmp_path_factory):
     lake = shutil.copytree(open_lake, tmp_path_factory.mktemp("closed") / "lake")
-    close_month(open_storage(lake), parse_options(month="2026-11"), is_zone_given=False, allow_unpriced=False)
+    close_month(open_storage(lake), parse_options(month="2026-11"), allow_unpriced=False)
     return lake
 
 
@@ -101,9 +99,6 @@ def test_a_relabel_adjusts_the_next_month_and_closes_survive_a_rebuild(project, 
     project.world.update(project.world.tasks["a"], labels={"team": "search"})
     project.export()
     assert by_team(statement("2027-01")) == {line: -cost for line, cost in adjusted.items() if line[3]}
-    with open_reader(open_storage(project.lake), parse_options(month="2027-01")) as reader:
-        prepare_statement(reader)
-        assert reader.records("suspect_tasks") == [{"task_key": project.world.key(project.world.tasks["a"])}]
 
     moved = project.lake.rename("moved")
     shutil.rmtree(moved / "store")
@@ -116,21 +111,25 @@ def test_a_new_rate_is_an_adjustment_and_only_a_months_statement_has_its_name(cl
     Path("half.csv").write_text(HALF_PRICE)
     later = statement("2026-12", "--prices", "half.csv")
     assert by_team(later) == {("adjustment", "2026-11", team, "rate"): Decimal("-1.125") for _, _, team, _ in NOVEMBER}
-    assert "closed with other pricing" in later.err
+    assert "This is a what-if, with prices = half.csv" in later.err
     assert "it was $6.75, and is now $3.38" in cli("report", "cost", "--month", "2026-11", "--prices", "half.csv").err
     dated = cli("report", "statement", "--since", "2026-11-01", "--until", "2026-12-01", "--prices", "half.csv")
     assert "Total of the spend from 2026-11-01 through 2026-11-30" in dated.err
     assert "Total for" not in dated.out + dated.err
 
+    record(closed, prices="half.csv")
+    assert (by_team(statement("2026-11")), by_team(statement("2026-12"))) == (NOVEMBER, by_team(later))
+
 
 def test_a_close_keeps_its_pricing_zone_and_export_but_no_free_text(lake, cli):
     Path("half.csv").write_text(HALF_PRICE)
-    assert cli("close", "2026-11", "--prices", "half.csv", "--tz", "Europe/Berlin").err.count("Pacific time") == 1
+    record(lake, prices="half.csv", tz="Europe/Berlin")
+    assert cli("close", "2026-11").err.count("Pacific time") == 1
     (close,) = sql(lake, "from closes")
     assert (close["cost_usd"], close["tz"], close["export_run_number"]) == (Decimal("3.375"), "Europe/Berlin", 1)
     assert close["started_at"] == at(10, 31, 23)
     assert 0.625 in [rate["input"] for rate in json.loads(close["rates"])]
-    assert close["pricing"].startswith("--prices half.csv")
+    assert close["pricing"].startswith("own rates from half.csv")
     recorded = b"".join(map(every_byte, lake.glob("*/close*")))
     assert b"payments" in recorded
     assert SECRET.encode() not in recorded
@@ -154,7 +153,8 @@ def test_reopening_undoes_the_latest_close_and_stays_on_the_record(lake, cli, st
     assert cli("close", "--reopen", "2026-11").status == 0
     assert "2026-11 is not closed, so there is nothing to reopen" in cli("close", "--reopen", "2026-11").err
 
-    assert cli("close", "2026-11", "--discount", "20%").status == 0
+    record(lake, discount="20%")
+    assert cli("close", "2026-11").status == 0
     assert sum(by_team(statement("2026-11")).values()) == Decimal("5.4")
     closes = sql(lake, "select month, cost_usd, reopened_at is not null as is_reopened from closes order by run_number")
     assert [tuple(row.values()) for row in closes] == [
@@ -170,7 +170,7 @@ def test_a_refused_close_names_the_cause_and_changes_nothing(closed, cli):
         (["2026-12"], "2026-12 had not ended in UTC at the last good export of projects/simulated-project"),
         (["2026-12", "--allow-stale"], "2026-12 had not ended"),
         (["2026-10"], "Months close in increasing order"),
-        (["2026-12", "--tz", "Asia/Tokyo"], "closed in the time zone UTC"),
+        (["2026-12", "--tz", "Asia/Tokyo"], "your flags differ:\n  tz: Asia/Tokyo, in place of UTC"),
         (["2026-13"], "is not a month"),
         (["2026-11", "--invoice", "5 EUR"], "already closed, with no invoice"),
         (["2026-11", "--invoice", "5 EUR", "--reopen"], "--reopen takes no --invoice"),
@@ -233,7 +233,6 @@ def test_last_months_files_as_scheduled_outputs(closed, cli, monkeypatch):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--allocate", "even"], "Name the label"),
         (["--by", "title"], "does not record a task's title"),
         (["--since", "2026-11-10 00:05"], "steps of 15 minutes"),
         (["--allocate", "fairly", "--by", "label:team"], "Use proportional or even"),
@@ -248,18 +247,19 @@ def test_a_statement_that_would_mislead_is_refused(closed_lake, cli, flags, caus
 def test_charges_add_up_to_the_invoice_and_a_filter_chooses_after_the_sharing(lake, cli):
     refused = cli("close", "2026-10", "--invoice", "5 EUR")
     assert (refused.status, "nothing to share its invoice by" in refused.err) == (1, True)
-    closing = cli("close", "2026-11", "--invoice", "13,51 €", "--tz", "America/Los_Angeles", "--allow-stale")
+    record(lake, tz="America/Los_Angeles", allocate="even")
+    closing = cli("close", "2026-11", "--invoice", "13,51 €", "--allow-stale")
     assert "The invoice of 13.51 EUR is 2.0015 EUR for each dollar of the month's usage, $6.75." in closing.out
 
     # These dates are in UTC, where November begins before it does in the zone of the close.
-    dates = ("--since", "2026-11-01", "--until", "2026-11-05")
-    whole = cli("report", "charges", *dates, "--by", "label:team", "--allocate", "even")
+    dates = ("--since", "2026-11-01", "--until", "2026-11-05", "--tz", "UTC")
+    whole = cli("report", "charges", *dates, "--by", "label:team")
     assert [line.split() for line in whole.out.splitlines()[-2:]] == [
         ["2026-11", "payments", "6.76", "EUR", "yes"],
         ["2026-11", "search", "6.75", "EUR", "yes"],
     ]
     assert "Charges for 2026-11 (closed, America/Los_Angeles): 13.51 EUR." in whole.err
-    own = tasklake.open(lake).report("charges", month="2026-11", label="team=search", allocate="even")
+    own = tasklake.open(lake).report("charges", month="2026-11", label="team=search", by="model")
     assert own[["model", "amount", "currency"]].to_numpy().tolist() == [[PRO, Decimal("6.75"), "EUR"]]
     assert "13.51" not in " ".join(own.attrs["notes"])
     assert sql(lake, "select sum(amount) as amount from charges") == [{"amount": Decimal("13.51")}]

@@ -15,6 +15,7 @@ from support.releases import release_with
 from support.sql_cases import new_runner
 from tasklake.graph.declarations import SOURCE_KINDS
 from tasklake.graph.models import GRAPH
+from tasklake.lake.build.tables import PRICED_BY
 from tasklake.warehouses.views_file import EMPTY_LOGS
 
 QUERIES = [model for model in GRAPH.values() if model.sql and model.kind != "macro"]
@@ -58,7 +59,11 @@ def test_every_file_says_what_it_is_and_none_reads_itself():
 def test_partitioned_tables_read_only_what_is_built_before_them():
     for table in TABLES.values():
         allowed = {"task": {"task"}, "tree": {"task", "tree"}, None: {"task", "tree", None}}[table.declared.partition]
-        assert {each.declared.partition for each in GRAPH.inputs_of(table.name) if each.kind == "table"} <= allowed
+        # The rows of task_facts that follow the latest export are made again once export_runs is.
+        ready = {*PRICED_BY, *["export_runs"] * (table.name == "task_facts")}
+        read = [each for each in GRAPH.inputs_of(table.name) if each.kind == "table" and each.name not in ready]
+        assert {each.declared.partition for each in read} <= allowed, table
+    assert [each for name in PRICED_BY for each in GRAPH.inputs_of(name) if each.kind == "table"] == []
 
 
 def test_public_views_read_no_log_as_the_views_file_has_none():
@@ -159,8 +164,14 @@ def test_damaged_file_stops_only_the_queries_that_need_it(cli, demo_lake, harm):
 
 def test_no_public_view_is_fixed_to_what_the_lake_held_when_it_was_made():
     public = [*GRAPH.of_kind("view"), *(report.model.name for report in VIEWS.values())]
-    behind = GRAPH.in_order(public, lambda model: model.kind == "table")
-    taken = {name: each for model in behind if model.kind != "table" for name, each in model.parameters.items()}
-    assert {name: each.default for name, each in taken.items() if each.taken_from} == dict.fromkeys(
-        ("has_cuts", "has_open", "has_watched"), True
-    ) | {"is_small": False}
+
+    def is_outside(model):
+        """`sharing` only gives a parameter its value."""
+        return model.kind == "table" or model.name == "sharing"
+
+    behind = [model for model in GRAPH.in_order(public, is_outside) if not is_outside(model)]
+    assert [model for model in behind if "sharing" in model.reads] == []
+    taken = {name: each for model in behind for name, each in model.parameters.items()}
+    # A view looks a term up at each query, and takes the default of any other.
+    fixed = {name: each.default for name, each in taken.items() if each.taken_from and not each.is_term}
+    assert fixed == {"is_shared": True, "is_small": False}

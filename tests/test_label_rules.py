@@ -1,6 +1,7 @@
 """[[label_rules]] from the settings to each reader of labels. The rule's own cases are in tests/sql."""
 
 import re
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from support.project import Project
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.errors import UsageError
-from tasklake.reports.options import options_of, parse_options
+from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
 from tasklake.settings import load_settings
 from tasklake.storage.places import open_storage
+from tasklake.terms.stated import named_terms
 
 # 1,000 tokens are a dollar.
 PRICES = "model,effective_from,input,cached_input,output\nflat,2026-01-01,1000,1000,1000\n"
@@ -32,7 +34,7 @@ set = "centre=cc7"
 
 
 @pytest.fixture(scope="module")
-def lake(tmp_path_factory):
+def exported_lake(tmp_path_factory):
     """In November, search spends $1, an unlabelled tree of the helpdesk $2 + $4, and another unlabelled task $8."""
     world = World(now=datetime(2026, 11, 1, 2, tzinfo=UTC))
     with Emulator(world) as emulator:
@@ -45,6 +47,11 @@ def lake(tmp_path_factory):
     return project.lake
 
 
+@pytest.fixture
+def lake(exported_lake):
+    return shutil.copytree(exported_lake, "lake")
+
+
 def configure(lake, rest=RULES):
     Path("prices.csv").write_text(PRICES)
     Path("tasklake.toml").write_text(f'lake = "{lake}"\nprices = "prices.csv"\n{rest}')
@@ -52,6 +59,7 @@ def configure(lake, rest=RULES):
 
 def test_a_ruled_label_is_like_any_other_and_the_exported_ones_stay(cli, lake):
     configure(lake, f'{RULES}[[budgets]]\nname = "Centre"\nlabel = "centre=cc7"\nmonthly_usd = 10')
+    assert cli("terms", "--apply").status == 0
     by_team = cli("report", "cost", "--by", "label:team", "--format=json").json
     assert {row["label_team"]: row["cost_usd"] for row in by_team} == {"search": 1, "support": 6, None: 8}
     chosen = cli("report", "cost", "--label", "centre=cc7", "--format=json")
@@ -62,26 +70,32 @@ def test_a_ruled_label_is_like_any_other_and_the_exported_ones_stay(cli, lake):
         assert (len(opened.table("task_labels")), list(opened.table("labels")["value"])) == (5, ["search"])
 
 
-def test_a_rule_that_matches_nothing_is_named_and_its_date_is_in_the_zone_of_the_settings(cli, lake):
+def test_a_rule_that_matches_nothing_is_named_and_its_date_is_in_the_lakes_zone(cli, lake):
     configure(lake)
+    assert cli("terms", "--apply").status == 0
     assert "label_rules" not in cli("report", "cost", "--by", "label:team", "--tz", "America/Los_Angeles").err
     configure(lake, f'tz = "America/Los_Angeles"\n{RULES}')
+    assert cli("terms", "--apply").status == 0
     warning = "No task matches [[label_rules]] number 1, 2."
     assert warning in cli("report", "cost", "--by", "label:team").err
 
 
 def test_rules_travel_as_a_flows_parameters(lake):
     configure(lake)
-    expected = parse_options().label_rules
+    expected = named_terms(load_settings())["label_rules"]
     parameters = msgspec.json.decode(msgspec.json.encode(load_settings()))
     Path("tasklake.toml").unlink()
-    assert options_of(load_settings(**parameters)).label_rules == expected != ()
+    assert named_terms(load_settings(**parameters))["label_rules"] == expected != []
 
 
-def test_with_no_rules_the_plan_reads_only_the_two_tables_of_labels(lake):
+@pytest.mark.parametrize("rules", ["", RULES], ids=["no rules", "rules"])
+def test_a_reader_works_out_no_rule_and_reads_only_the_tables_of_labels(cli, lake, rules):
+    configure(lake, rules)
+    assert cli("terms", "--apply").status == 0
     with open_reader(open_storage(lake), parse_options()) as reader:
-        plan = reader.runner.relation("task_labels").explain()
-        assert "join" not in plan.lower() and "task_spend" not in reader.runner.defined
+        before = set(reader.runner.defined)
+        reader.records("task_labels")
+        assert set(reader.runner.defined) - before == {"labels", "inherited_labels", "ruled_labels"}
 
 
 @pytest.mark.parametrize(
@@ -99,5 +113,5 @@ def test_with_no_rules_the_plan_reads_only_the_two_tables_of_labels(lake):
 def test_a_bad_rule_is_refused_by_its_number(text, cause):
     Path("tasklake.toml").write_text(f"{RULES}[[label_rules]]\n{text}")
     with pytest.raises(UsageError, match=re.escape(cause)) as refusal:
-        parse_options()
+        named_terms(load_settings())
     assert "[[label_rules]] number 3" in str(refusal.value)

@@ -11,6 +11,7 @@ December is open, and also has three days of $100 each and a trillion tokens wit
 """
 
 import shutil
+import tomllib
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -21,7 +22,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support import bills
-from support.project import Project, report
+from support.project import Project, record, report
 from support.receiver import receiving
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import Goal, Usage, Verifier, World
@@ -29,9 +30,9 @@ from tasklake.errors import UsageError
 from tasklake.finance.invoices import parse_invoice
 from tasklake.finance.months import close_month
 from tasklake.reports.catalog import REPORTS
-from tasklake.terms.limits import RULES
 from tasklake.reports.options import parse_options
 from tasklake.storage.places import open_storage
+from tasklake.terms.limits import RULES
 
 MILLION, BILLION, TRILLION = 10**6, 10**9, 10**12
 PRO = "gemini-2.5-pro"
@@ -97,6 +98,11 @@ def at(month, day, hour=0):
     return datetime(2025, month, day, hour, tzinfo=UTC)
 
 
+def record_terms(folder):
+    terms = tomllib.loads(SETTINGS)
+    record(folder / terms.pop("lake"), **terms | {"prices": str(folder / terms["prices"])})
+
+
 def spend_a_month(world, month):
     world.now = at(month, 10)
     big = world.create(f"big{month}", "WORKING", model=PRO, labels={"team": "search"})
@@ -116,17 +122,17 @@ def spend_a_month(world, month):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder, world = tmp_path_factory.mktemp("large"), World(now=at(10, 1))
-    (prices := folder / "prices.csv").write_text(PRICES)
+    (folder / "prices.csv").write_text(PRICES)
     with Emulator(world) as emulator:
         project = Project(world, emulator, folder / "lake")
         spend_a_month(world, 10)
         spend_a_month(world, 11)
         world.now = at(12, 1, 12)
         project.export(events=True)
+        record_terms(folder)
         for month, invoice in INVOICES.items():
-            options = parse_options(month=month, prices=prices, tz="UTC")
-            flags = {"is_zone_given": True, "allow_unpriced": False}
-            close_month(open_storage(project.lake), options, invoice=parse_invoice(invoice), **flags)
+            options = parse_options(month=month)
+            close_month(open_storage(project.lake), options, invoice=parse_invoice(invoice), allow_unpriced=False)
         for day in (7, 8, 9):
             world.now = at(12, day)
             world.call_model(world.create(status="WORKING", model=PRO), Usage(400_000))
@@ -150,6 +156,7 @@ def save_bill(currency="IDR", rate="17000", change=lambda cell: cell):
 
 def lower_prices_by_a_tenth(day):
     Path("prices.csv").write_text(f"{PRICES}{PRO},{day},0,0.45,0.045,3.6\n{PRO},{day},200001,225,22.5,1350\n")
+    record_terms(Path())
 
 
 def figures(rows, *columns):
@@ -307,7 +314,7 @@ def test_views_file_has_the_same_amounts(cli):
 def test_dashboard_shows_each_amount_on_one_line(cli, dates, tiles):
     # A page has room for the budget of any real month, but not for one of a trillion dollars.
     Path("tasklake.toml").write_text(SETTINGS.replace("999,999,999,999.99", "999,999,999.99"))
-    assert cli("dashboard", *dates).status == 0
+    assert cli("terms", "--apply").status == cli("dashboard", *dates).status == 0
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not on PATH, so the dashboard was not opened")
     with sync_playwright() as playwright:

@@ -22,7 +22,7 @@ from support.bills import (
     save,
     save_parquet,
 )
-from support.project import REPOSITORY, Project, sql
+from support.project import REPOSITORY, Project, record, sql
 from tasklake.emulator.behaviour import Behaviour
 from tasklake.emulator.bill import demo_bill
 from tasklake.emulator.server import Emulator
@@ -254,7 +254,7 @@ def test_written_prices_leave_no_difference_of_rate_and_earlier_spend_as_it_was(
     assert reconcile(bill, "--prices", "mine.csv", "--discount", "10%", "--write-prices", "rates.csv").status == 0
     lines = Path("rates.csv").read_text().splitlines()
     assert lines[0].startswith("model,effective_from,input,cached_input,output,min_input_tokens,")
-    assert lines[1].startswith("gemini-2.5-flash,2026-11-01,0.24,0.03,2,0,")
+    assert lines[1].startswith("gemini-2.5-flash,2026-11-01 00:00:00-07:00,0.24,0.03,2,0,")
     assert lines[-1].startswith("house-model,2026-01-01,1,1,7,")
     query = (
         "select input, discount_share from prices where model = 'gemini-2.5-flash' and effective_from < '2026-11-01'"
@@ -275,15 +275,17 @@ def test_the_answer_comes_first_and_a_clean_bill_needs_no_warning(cli, lake):
 
 def test_a_closed_month_is_named_and_the_next_bills_rates_leave_it_alone(cli, reconcile, lake):
     shutil.copytree(lake, "closed")
-    assert cli("close", "2026-10", "--tz", "America/Los_Angeles", "--lake", "closed").status == 0
+    record("closed", tz="America/Los_Angeles")
+    assert cli("close", "2026-10", "--lake", "closed").status == 0
     assert reconcile(save(cost_table(CHARGES)), "--write-prices", "rates.csv", lake="closed").status == 0
     statement = cli(
         "report", "statement", "--month", "2026-11", "--prices", "rates.csv", "--lake", "closed", "--format", "csv"
     )
     assert [(row["line"], Decimal(row["cost_usd"])) for row in statement.csv] == [("usage", Decimal("0.452"))]
     october = save(cost_table(CHARGES, days=("2026-10-01", "2026-10-31")))
-    notes = reconcile(october, "--discount", "50%", lake="closed", month="2026-10").err
-    assert "The closed total of $0.14 is not the $0.07 here, as it was closed with other prices" in notes
+    record("closed", tz="America/Los_Angeles", discount="50%")
+    notes = reconcile(october, lake="closed", month="2026-10").err
+    assert "The closed total of $0.14 is not the $0.07 here, as spend or rates have changed since" in notes
 
 
 def test_a_month_closed_in_another_zone_is_said_to_be(cli, reconcile, lake):
@@ -310,8 +312,9 @@ def test_an_introductory_credit_is_rate_and_saved_rates_are_standard_with_one_pr
     found = figures(reconcile(bill, "--write-prices", "rates.csv", lake=project.lake))
     assert found["gemini-3.8-flash", "input"] == "15000000 15000000 11.25 0 11.25 0 0 0 0.75"
     assert Path("rates.csv").read_text().splitlines()[1:] == [
-        "gemini-3.5-flash,2026-11-01,1.5,0.15,9,0,the bill for 2026-11,0.1,",
-        "gemini-3.8-flash,2026-11-01,0.75,0.075,3.75,0,the bill for 2026-11,0.1,2027-01-01 00:00:00-08:00",
+        "gemini-3.5-flash,2026-11-01 00:00:00-07:00,1.5,0.15,9,0,the bill for 2026-11,0.1,",
+        "gemini-3.8-flash,2026-11-01 00:00:00-07:00,0.75,0.075,3.75,0,the bill for 2026-11,0.1,"
+        "2027-01-01 00:00:00-08:00",
     ]
     assert [row["cost_usd"] for row in project.report("cost", prices="rates.csv")] == [11.25, Decimal("1.65")]
 

@@ -7,7 +7,6 @@ import random
 from collections import defaultdict
 from datetime import UTC, datetime
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
@@ -79,21 +78,22 @@ class History:
 
     def __init__(self, project, cli, chance):
         self.project, self.cli, self.chance = project, cli, chance
-        self.rates, self.rules, self.invoices, self.frozen = "", "", {}, {}
-        self.sharing = {"by": "label:team,agent", "allocate": chance.choice(["even", "proportional"])}
+        self.invoices, self.frozen = {}, {}
+        self.terms = {"tz": ZONE, "allocate": chance.choice(["even", "proportional"])}
+
+    def record(self, **changes):
+        self.terms |= changes
+        self.project.record(**self.terms)
 
     def new_rate(self):
-        self.rates = f'discount = "{self.chance.randrange(1, 50)}%"\ndefault_model = "gemini-2.5-flash"\n'
-        Path("tasklake.toml").write_text(self.rates + self.rules)
+        self.record(discount=f"{self.chance.randrange(1, 50)}%", default_model=("gemini-2.5-flash",))
 
     def new_rule(self):
-        label = self.chance.choice(["team=", "team=search"])
-        self.rules += f'[[label_rules]]\nlabel = "{label}"\nset = "team=team{len(self.rules)}"\n'
-        Path("tasklake.toml").write_text(self.rates + self.rules)
+        self.record(label_rules=({"label": self.chance.choice(["team=", "team=search"]), "set": "team=ruled"},))
 
     def close(self, month, invoice):
         flags = ["--invoice", invoice] if invoice else []
-        result = self.cli("close", month, "--lake", self.project.lake, "--tz", ZONE, "--allow-unpriced", *flags)
+        result = self.cli("close", month, "--lake", self.project.lake, "--allow-unpriced", *flags)
         assert result.status == 0, result.err
         self.invoices[month] = invoice
 
@@ -110,8 +110,8 @@ class History:
             assert closed == self.frozen.setdefault((str(question), month), closed)
 
     def assert_charges_add_up(self):
-        rows = self.project.report("charges", **self.sharing)
-        self.assert_unchanged(self.sharing, rows)
+        rows = self.project.report("charges", by="label:team,agent")
+        self.assert_unchanged("charges", rows)
         totals = defaultdict(Decimal)
         for row in (row for row in rows if row["currency"] != "USD"):
             totals[row["month"], row["currency"]] += row["amount"] or 0
@@ -119,7 +119,7 @@ class History:
         assert {key: total for key, total in totals.items() if total} == invoices
 
     def assert_statements_add_up(self, question):
-        cost = self.project.report("cost", tz=ZONE, **question)
+        cost = self.project.report("cost", **question)
         statements = self.project.report("statement", tz="America/Lima", **question)
         names = list(statements[0]) if statements else []
         groups = [name for name in names[2 : names.index("tokens") if names else 0] if not name.endswith("title")]
@@ -138,6 +138,7 @@ def test_statements_and_charges_add_up_and_closed_ones_never_change(new_project,
     invoices = chance.sample([None, *chance.sample(INVOICES, 2)], 3)
     live_a_while(world, chance, datetime(2026, 8, 29, tzinfo=UTC))
     project.export()
+    history.record()
     world.spend(leaf, 1000)
     for number, (month, end) in enumerate(ENDS.items()):
         live_a_while(world, chance, datetime(*end, tzinfo=UTC))
@@ -149,7 +150,6 @@ def test_statements_and_charges_add_up_and_closed_ones_never_change(new_project,
             history.assert_statements_add_up(question)
         history.close(month, invoices[number])
         history.assert_charges_add_up()
-        # Nothing is exported in between, so a statement can't tell this change from the lake's files.
         changes[number]()
     history.assert_charges_add_up()
     statements = history.assert_statements_add_up(QUESTIONS[0])

@@ -44,7 +44,7 @@ def test_it_is_an_output_in_every_format_with_its_map_of_labels(tree, cli):
     assert cli("outputs").status == 0
     in_csv = sql(tree.lake, "select labels from read_csv('f.csv')")
     header, *cells = openpyxl.load_workbook("f.xlsx")["Report"].values
-    assert header == tuple(GRAPH["task_facts"].types)
+    assert header == tuple(GRAPH["task_facts_report"].types)
     assert [json.loads(row["labels"]) for row in in_csv] == [LABELS] * 3
     assert [json.loads(row[header.index("labels")]) for row in cells] == [LABELS] * 3
     assert [row["labels"] for row in json.loads(Path("f.json").read_text())] == [LABELS] * 3

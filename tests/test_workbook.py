@@ -32,9 +32,7 @@ def lake(tmp_path_factory):
     with Emulator(world) as emulator:
         project = Project(world, emulator, tmp_path_factory.mktemp("december"))
         november(project)
-        close_month(
-            open_storage(project.lake), parse_options(month="2026-11"), is_zone_given=False, allow_unpriced=False
-        )
+        close_month(open_storage(project.lake), parse_options(month="2026-11"), allow_unpriced=False)
         for team, model in ((FORMULA, FLASH), ("growth", FLASH), (None, FLASH), ("labs", "house-model")):
             spend(world, world.create(status="WORKING", model=model, labels={"team": team} if team else {}), calls=1)
         december(project)
