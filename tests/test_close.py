@@ -235,7 +235,7 @@ def test_last_months_files_as_scheduled_outputs(closed, cli, monkeypatch):
     [
         (["--by", "title"], "does not record a task's title"),
         (["--since", "2026-11-10 00:05"], "steps of 15 minutes"),
-        (["--allocate", "fairly", "--by", "label:team"], "Use proportional or even"),
+        (["--allocate", "fairly", "--by", "label:team"], "Use one of proportional, even, none"),
     ],
 )
 def test_a_statement_that_would_mislead_is_refused(closed_lake, cli, flags, cause):

@@ -154,7 +154,7 @@ def report_options(report: Report, **flags: Any) -> Options:
         if value is None and parameter.is_required:
             raise UsageError(f"{report.name} needs {flag_of(name)}. {parameter.meaning}")
         if value is not None and parameter.choices and value not in parameter.choices:
-            raise UsageError(f"{flag_of(name)} is {value!r}. Use {' or '.join(parameter.choices)}.")
+            raise UsageError(f"{flag_of(name)} is {value!r}. Use one of {', '.join(parameter.choices)}.")
     return options
 
 

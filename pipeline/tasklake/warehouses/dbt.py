@@ -13,6 +13,8 @@ from tasklake.warehouses.datasets import GLOB_ESCAPE, Dataset, Field
 SOURCE = "tasklake"
 # An import or a failed run does not make the lake any more current.
 _GOOD_RUNS = "outcome = 'succeeded' and mode <> 'import'"
+# Cost that has no payer is a row too.
+_NULLABLE_KEYS = ("payer",)
 
 
 def definitions(datasets: list[Dataset], schema: str) -> str:
@@ -39,14 +41,15 @@ def _table(dataset: Dataset) -> dict[str, Any]:
 
 def _column(field: Field, key: tuple[str, ...]) -> dict[str, Any]:
     column: dict[str, Any] = {"name": _inert(field.name), "description": _inert(field.description)}
-    if field.name in key:
+    if field.name in key and field.name not in _NULLABLE_KEYS:
         column["data_tests"] = ["not_null", "unique"] if len(key) == 1 else ["not_null"]
     return column
 
 
 def _test_of_key(dataset: Dataset) -> dict[str, Any]:
     """dbt's own `unique` takes an expression, so no package is needed. DuckDB, BigQuery and Spark all read this one."""
-    joined = " || '|' || ".join(f"cast({name} as string)" for name in dataset.key)
+    parts = (f"coalesce({name}, '(none)')" if name in _NULLABLE_KEYS else name for name in dataset.key)
+    joined = " || '|' || ".join(f"cast({part} as string)" for part in parts)
     return {"unique": {"name": f"{SOURCE}_{dataset.name}_key", "arguments": {"column_name": f"({joined})"}}}
 
 

@@ -63,8 +63,9 @@ def _answer(month: str, rows: list[Row], cost: Decimal | None, closed: Decimal |
 def _on_close(about: About, close: Row, closed: Decimal, cost: Decimal) -> Iterator[Note]:
     if dollars(closed) == dollars(cost):
         return
-    is_elsewhere = close["tz"] != about.options.zone.key
-    why = f"it was closed in {close['tz']}, not Pacific time" if is_elsewhere else "spend or rates have changed since"
+    causes = [f"it was closed in {close['tz']}, not Pacific time"] if close["tz"] != about.options.zone.key else []
+    causes += ["this is a what-if"] if about.reader.terms.what_if else []
+    why = ", and ".join(causes) or "spend or rates have changed since"
     text = f"The closed total of {dollars(closed)} is not the {dollars(cost)} here, as {why}."
     yield Note(text, share_of(cost - closed, closed))
 
