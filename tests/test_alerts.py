@@ -15,12 +15,13 @@ import msgspec
 import pytest
 import requests
 
-from support.project import Project, every_byte
+from support.project import Project, every_byte, record
 from support.receiver import SECRET, MailServer, receiving
 from tasklake.delivery.alerts import dispatch, sending
 from tasklake.delivery.alerts.channels import channels_of, inert
 from tasklake.delivery.alerts.dispatch import Message
-from tasklake.delivery.alerts.sending import Delivery, check_alert_settings, send_new_alerts
+from tasklake.delivery.alerts.sending import Delivery, send_new_alerts
+from tasklake.delivery.settings_check import check_settings_file
 from tasklake.demo import EXPORT_TIMES
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import World
@@ -46,6 +47,16 @@ def configure(*urls, rest=BUDGET):
     Path("tasklake.toml").write_text(f'lake = "lake"\nprices = "prices.csv"\nnotify = {json.dumps(urls)}\n{rest}')
 
 
+def configured_terms():
+    settings = load_settings()
+    return {name: getattr(settings, name) for name in ("prices", "budgets", "alerts", "max_age")}
+
+
+def configure_lake(*urls, rest=BUDGET):
+    configure(*urls, rest=rest)
+    record("lake", **configured_terms())
+
+
 @pytest.fixture(scope="module")
 def burnt_lake(tmp_path_factory):
     """With no events: $5 of backlog, and then $90 within an hour, $80 of it in a subtask."""
@@ -68,7 +79,7 @@ def lake(burnt_lake):
 
 
 def test_alerts_name_the_cause_and_a_command_that_gives_the_same_amount(cli, lake):
-    configure()
+    configure_lake()
     Path("dear rates.csv").write_text(PRICES.replace("1000", "2000"))
     result = cli("alerts", "--format", "json", "--prices", "dear rates.csv")
     budget, runaway = result.json
@@ -84,24 +95,26 @@ def test_alerts_name_the_cause_and_a_command_that_gives_the_same_amount(cli, lak
 
 
 def test_a_budget_whose_spend_is_all_estimated_says_so(cli, lake):
-    configure()
+    configure_lake()
     result = cli("report", "monthly-budgets", "--format", "json")
     assert [(row["name"], row["spent_usd"], row["share"]) for row in result.json] == [("Search", 95, 0.95)]
     assert 'The spend of "Search" is all estimated, and leaves out cached input.' in result.err
 
 
-def test_a_command_repeats_each_pricing_flag_that_the_settings_lack():
-    Path("tasklake.toml").write_text('output_share = 0.2\ndiscount = "5%"')
+def test_a_command_repeats_each_pricing_flag_that_differs_from_the_lakes_terms(lake):
+    record(lake, output_share=0.2, discount="5%")
     options = parse_options(
         discount="15%", default_model=["a=x", "y"], regional_premium=False, output_share=0.2, tz="Asia/Tokyo"
     )
-    assert Messages(options).of(Alert("waiting", "t", waited_seconds=7200)) == (
-        "The task t has been waiting for input for 2.0 hours. Run `tasklake show t --tz Asia/Tokyo "
-        "--default-model a=x --default-model y --discount 15% --no-regional-premium`."
-    )
+    with open_reader(open_storage(lake), options) as reader:
+        messages = Messages(reader)
+    text, *flags = messages.of(Alert("waiting", "t", waited_seconds=7200)).removesuffix("`.").split(" --")
+    assert text == "The task t has been waiting for input for 2.0 hours. Run `tasklake show t"
+    # No --tz, as an alert's days and months are the lake's.
+    assert sorted(flags) == ["default-model a=x", "default-model y", "discount 15%", "no-regional-premium"]
 
 
-def test_a_message_says_how_well_its_amount_is_known():
+def test_a_message_says_how_well_its_amount_is_known(burnt_lake):
     noon = datetime(2026, 12, 5, 12, tzinfo=UTC)
     alert = Alert(
         "runaway",
@@ -116,7 +129,9 @@ def test_a_message_says_how_well_its_amount_is_known():
         unpriced_tokens=1010,
         previous_export_at=noon.replace(day=1),
     )
-    assert Messages(parse_options()).of(alert) == (
+    with open_reader(open_storage(burnt_lake), parse_options()) as reader:
+        messages = Messages(reader)
+    assert messages.of(alert) == (
         'The tree of top "Audit" spent $63.00 in the 24 hours to 2026-12-05 12:00 UTC, and $50.00 counts as a runaway. '
         "The task loop spent most, $30.00. The total includes $3.00 of estimated cost, which leaves out cached "
         "input. 1,010 unpriced tokens come on top. "
@@ -130,7 +145,7 @@ def test_each_address_gets_each_alert_once_and_the_record_survives_a_lost_manife
     with receiving(MailServer) as mail:
         mail.refused = {"bad@example.com", "cc@example.com"}
         to = "&to=bad@example.com,good@example.com&cc=cc@example.com"
-        configure(mail.url + to, f"Search = {hook.url}", rest=f"{BUDGET}{BUDGET.replace('Search', 'Other')}")
+        configure_lake(mail.url + to, f"Search = {hook.url}", rest=f"{BUDGET}{BUDGET.replace('Search', 'Other')}")
         titles = ["tasklake budget: Other", *TITLES]
         failed = cli("alerts", "--send")
         assert (
@@ -165,16 +180,16 @@ def test_a_receiver_that_was_down_gets_what_has_stopped_holding_but_no_erased_ti
     configure(hook.url, rest=f'{BUDGET}[alerts]\noff = ["budget_forecast"]')
     world, settings = project.world, load_settings(lake=str(project.lake))
     task = world.create("top", "WORKING", model="flat", title="Ask Ada", labels={"team": "search"})
-    project.export()
+    project.export(**configured_terms())
     world.advance(hours=1)
     world.spend(task, 60_000)
-    project.export()
+    project.export(**configured_terms())
     hook.status = 503
     assert "2 alerts could not be delivered" in send_new_alerts(settings).errors[0]
     hook.status = 200
     for _ in range(2):
         world.advance(days=14)
-        project.export()
+        project.export(**configured_terms())
     assert cli("erase", "top", "--lake", project.lake, "--yes").status == 0
     assert send_new_alerts(settings) == Delivery(message_count=2)
     budget, runaway = (message["message"] for message in hook.messages)
@@ -190,7 +205,7 @@ def test_a_budget_that_a_wrong_rate_overspent_is_sent_again_when_it_really_is(pr
         Path("prices.csv").write_text(PRICES.replace("1000", rate))
         project.world.advance(hours=1)
         project.world.spend(task, tokens)
-        project.export()
+        project.export(**configured_terms())
         send_new_alerts(settings, is_flow=False)
         assert hook.take_titles() == titles
 
@@ -226,7 +241,7 @@ def test_a_budgets_url_is_never_taken_as_part_of_the_url_before_it(monkeypatch, 
 
 
 def test_a_flow_gets_each_alert_once_from_any_folder_and_uses_none_up(lake, hook, monkeypatch):
-    configure()
+    configure_lake()
     assert [row["rule"] for row in send_new_alerts(load_settings()).alerts] == ["budget", "runaway"]
     configure(hook.url)
     parameters = msgspec.to_builtins(
@@ -241,7 +256,7 @@ def test_a_flow_gets_each_alert_once_from_any_folder_and_uses_none_up(lake, hook
 
 
 def test_two_senders_at_once_send_once_and_a_busy_lake_loses_nothing(lake, hook, monkeypatch):
-    configure(hook.url)
+    configure_lake(hook.url)
     with open_writer(open_storage(lake)):
         assert "Another writer has locked the lake" in send_new_alerts(load_settings()).errors[0]
     assert hook.messages == []
@@ -285,7 +300,7 @@ def test_a_title_stays_text_in_what_apprise_posts_for_each_service(cli, lake, ho
         f"{discord}?format=markdown",
         f"workflow://127.0.0.1:{hook.server_port}/a/b",
     ]
-    configure(*services, f"{hook.url}?format=html", rest="")
+    configure_lake(*services, f"{hook.url}?format=html", rest="")
     assert cli("alerts", "--send").status == 0
     posts = [json.dumps(message, ensure_ascii=False) for message in hook.messages]
     assert len(posts) == 5 and all("everyone" in post and "channel" in post for post in posts)
@@ -304,7 +319,7 @@ def test_the_trial_message_needs_no_lake_and_the_variable_wins(cli, hook, monkey
 def test_the_demos_runaway_is_caught_at_the_first_export_that_shows_it_and_no_other_day_is_raised(demo_lake):
     found = {}
     with open_reader(open_storage(demo_lake), parse_options()) as reader:
-        times = {"export_runs": "finished_at", "spend_entries": "spent_at", "spend_sums": "spent_at"}
+        times = {"export_runs": "finished_at", "spend_entries": "spent_at", "task_costs": "spent_at"}
         for exported_at in EXPORT_TIMES:
             for name, column in times.items():
                 whole = reader.database.stored(reader.manifest, GRAPH[name])
@@ -341,12 +356,13 @@ def test_the_demos_runaway_is_caught_at_the_first_export_that_shows_it_and_no_ot
 def test_bad_settings_are_refused_by_name_without_the_url(text, cause):
     Path("tasklake.toml").write_text(text)
     with pytest.raises(UsageError, match=re.escape(cause)) as refusal:
-        check_alert_settings(load_settings())
+        check_settings_file()
+        channels_of(load_settings())
     assert SECRET not in str(refusal.value)
 
 
 def test_max_age_under_alerts_is_the_top_level_setting(lake):
-    configure(rest='[Alerts]\nMax-Age = "1s"\noff = ["runaway"]')
+    configure_lake(rest='[Alerts]\nMax-Age = "1s"\noff = ["runaway"]')
     assert load_settings().max_age == "1s"
     with open_reader(open_storage(lake), parse_options()) as reader:
         limits = reader.runner.defined_relation("alert_limits")

@@ -64,7 +64,7 @@ def leftovers(project):
 def test_kill_at_each_kind_of_step_gives_the_old_answer_or_the_new_and_the_next_export_recovers(project, changed, cli):
     before, after = changed
     steps = dict.fromkeys(["staging/", "store/", "manifest.json"], before)
-    for step, expected in (steps | dict.fromkeys(["tables/spend_sums", "remove"], after)).items():
+    for step, expected in (steps | dict.fromkeys(["tables/task_costs", "remove"], after)).items():
         restore(project)
         assert run(*KILLED_EXPORT, "kill", step, *project.export_command, "--events").status == -signal.SIGKILL, step
         assert answers(project) == expected, step
@@ -88,7 +88,7 @@ def test_full_disk_is_named_and_loses_nothing(project, changed):
     cut_short = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))}
     for command, options, expected in (
         (TASKLAKE, cut_short, changed[0]),
-        ([*KILLED_EXPORT, "full", "store/spend_sums"], {}, changed[0]),
+        ([*KILLED_EXPORT, "full", "store/task_costs"], {}, changed[0]),
         ([*KILLED_EXPORT, "full", "tables/"], {}, changed[1]),
     ):
         result = run(*command, *project.export_command, "--events", **options)

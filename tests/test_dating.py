@@ -66,18 +66,19 @@ def test_resumed_task_keeps_its_past_and_a_rebuild_agrees(new_project):
 def test_upgrade_moves_spend_and_leaves_a_closed_month_as_it_was(new_project):
     project = new_project(now=datetime(2026, 11, 30, 9, tzinfo=UTC))
     Path("prices.csv").write_text("model,effective_from,input,cached_input,output\nalpha,2026-01-01,40,40,40\n")
+    Path("tasklake.toml").write_text('prices = "prices.csv"')
     task = project.world.create(status="WORKING", model="alpha")
     project.world.spend(task, 1_000_000)
     project.world.set_status(task, "COMPLETED")
     project.world.advance(days=2)
     earlier = release_with("earlier", DATED_AT_EXPORTS)
-    for command in (project.export_command, ["close", "2026-11", "--prices=prices.csv", "--lake", project.lake]):
+    for command in (project.export_command, ["close", "2026-11", "--lake", project.lake]):
         assert run(*TASKLAKE, *command, env=earlier).status == 0
 
     def dollars(report):
-        months = (project.report(report, month=month, prices="prices.csv") for month in ("2026-11", "2026-12"))
+        months = (project.report(report, month=month) for month in ("2026-11", "2026-12"))
         return [sum((row["cost_usd"] or 0 for row in rows), Decimal()) for rows in months]
 
     assert dollars("cost") == dollars("statement") == [0, 40]
-    project.export()
+    project.export(prices="prices.csv")
     assert (dollars("cost"), dollars("statement")) == ([40, 0], [0, 40])

@@ -10,6 +10,7 @@ from support.months import PRO, at
 from tasklake.api.pace import RateLimit
 from tasklake.emulator.server import error_reply
 from tasklake.emulator.world import Usage
+from tasklake.settings import load_settings
 
 
 def plain_export(project):
@@ -49,6 +50,7 @@ def test_out_of_time_only_changed_tasks_are_read_and_close_and_budgets_wait_for_
     monkeypatch.setattr("tasklake.export.event_queue.BRIEF_SECONDS", 0)
     monkeypatch.setattr("tasklake.export.backfill.BACKLOG_SECONDS", 0)
     Path("tasklake.toml").write_text('[[budgets]]\nname = "All"\nmonthly_usd = 500')
+    budgets = load_settings().budgets
 
     def state():
         return cli("report", "monthly-budgets", "--month=2026-11", "--format=json", *lake).json[0]["state"]
@@ -56,7 +58,7 @@ def test_out_of_time_only_changed_tasks_are_read_and_close_and_budgets_wait_for_
     world.now = at(11, 10)
     ended(world, "large", 990_000)
     ended(world, "small", 9_000)
-    assert (project.export(events=True).unread_count, project.asked_for_events()) == (2, [])
+    assert (project.export(events=True, budgets=budgets).unread_count, project.asked_for_events()) == (2, [])
     world.advance(hours=1)
     ended(world, "new")
     world.now = at(12, 2)
@@ -74,7 +76,7 @@ def test_out_of_time_only_changed_tasks_are_read_and_close_and_budgets_wait_for_
     )
 
     monkeypatch.setattr("tasklake.export.backfill.BACKLOG_SECONDS", 1800)
-    project.export(events=True, event_requests=1)
+    project.export(events=True, event_requests=1, budgets=budgets)
     assert (project.asked_for_events(), project.by_id("unread_tasks", "task_key").keys()) == (["large"], {"small"})
     assert (state(), cli("close", "2026-11", *lake).status) == ("within", 0)
 

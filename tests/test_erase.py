@@ -120,6 +120,32 @@ def test_text_leaves_every_file_and_all_else_stays(project, named, cli):
     assert "Already erased: 1 task" in cli("erase", "named", "--yes", *lake).out
 
 
+def test_title_leaves_task_facts_for_an_ended_task_and_for_a_running_one(project, cli):
+    world = project.world
+    for name, status in (("ended", "COMPLETED"), ("running", "WORKING")):
+        world.create(name, status, title=NAME)
+        world.create(f"other-{name}", status, title="Bystander")
+    world.advance(hours=1)
+    project.export()
+
+    def titles():
+        """By whether the file is that of the running tasks, as another engine reads them."""
+        return {
+            (file.name == "running.parquet", row["task_key"].rpartition("/")[2]): row["title"]
+            for file in project.lake.glob("tables/task_facts/*.parquet")
+            for row in pq.read_table(file).to_pylist()
+        }
+
+    named = [(False, "ended"), (True, "running")]
+    others = {(False, "other-ended"): "Bystander", (True, "other-running"): "Bystander"}
+    assert titles() == others | dict.fromkeys(named, NAME)
+    assert cli("erase", "ended", "running", "--yes", "--lake", project.lake).status == 0
+    assert (titles(), holds(project.lake)) == (others | dict.fromkeys(named), False)
+    world.advance(hours=1)
+    project.export()
+    assert (titles(), holds(project.lake)) == (others | dict.fromkeys(named), False)
+
+
 def test_nothing_brings_the_text_back_or_writes_it_even_for_a_moment(project, named, cli, monkeypatch):
     world, lake = project.world, ("--lake", project.lake)
     old_files = {path: data for path, data in files_in(project.lake).items() if path.startswith("log/versions/")}
@@ -161,7 +187,7 @@ def test_only_files_that_hold_the_text_are_written_again(project, cli, monkeypat
     cli("erase", "--matching", NAME, "--yes", "--lake", project.lake)
     replaced = before - {file.path for file in read_manifest(open_storage(project.lake)).files()}
     folders = [path.split("/")[1] for path in replaced]
-    assert sorted(name for name in folders if name not in tables_by(None)) == ["tasks", "versions"]
+    assert sorted(name for name in folders if name not in tables_by(None)) == ["task_facts", "tasks", "versions"]
     assert (holds(project.lake), holds(project.lake, "Early")) == (False, True)
 
 

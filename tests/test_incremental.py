@@ -11,7 +11,7 @@ from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import World
 from tasklake.export.fetch import Job, fetch
 from tasklake.export.steps import scopes_of
-from tasklake.lake.manifest import read_manifest
+from tasklake.lake.manifest import RUNNING_PART, read_manifest
 from tasklake.storage.places import open_storage
 
 
@@ -186,7 +186,18 @@ def test_export_rewrites_only_the_files_that_it_affects(project, monkeypatch):
     after = read_manifest(open_storage(project.lake)).tables
     rewritten = [table for table in after for part, file in after[table].items() if before[table][part] != file]
     assert len(after["tasks"]) == 3
-    assert sorted(rewritten) == ["event_progress", "export_runs", "observations", "tasks", "unread_tasks"]
+    assert sorted(rewritten) == ["event_progress", "export_runs", "observations", "task_facts", "tasks", "unread_tasks"]
+
+
+def test_export_that_changes_nothing_rewrites_no_cost_and_only_the_facts_of_running_tasks(project):
+    for status in ("COMPLETED", "WORKING"):
+        project.world.spend(project.world.create(status=status, model="gemini-2.5-pro"), 1000)
+    settle(project)
+    before = read_manifest(open_storage(project.lake)).tables
+    assert project.export().version_count == 0
+    after = read_manifest(open_storage(project.lake)).tables
+    assert [part for part, file in after["task_facts"].items() if before["task_facts"][part] != file] == [RUNNING_PART]
+    assert [table for table in ("terms", "task_costs", "ruled_labels") if before[table] != after[table]] == []
 
 
 def test_many_exports_leave_a_bounded_number_of_files_and_every_row(project, monkeypatch):

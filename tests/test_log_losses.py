@@ -50,7 +50,7 @@ def original(tmp_path_factory):
         world.advance(days=12)
         project.export(events=True)
     storage = open_storage(lake)
-    close_month(storage, parse_options(month="2026-11"), is_zone_given=False, allow_unpriced=False)
+    close_month(storage, parse_options(month="2026-11"), allow_unpriced=False)
     with open_writer(storage) as writer:
         erase_tasks(writer, f"select '{world.key(child)}' as task_key, 'named' as cause, null as expired_until")
     return world, lake, answers(lake)

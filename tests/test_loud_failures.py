@@ -25,13 +25,13 @@ def test_bad_price_file_stops_only_what_needs_a_price_and_is_raised_once_each_ti
     outputs = '[[outputs]]\nreport = "cost"\npath = "cost.csv"'
     configure(hook, f'prices = "prices.csv"\n[[budgets]]\nname = "All"\nmonthly_usd = 0.01\n{outputs}')
     Path("prices.csv").write_text(PRICES.replace(",1000\n", ",dear\n"))
-    result, fault = cli(*project.export_command), "tasklake export_failed: the price file"
+    result, fault = cli(*project.export_command), "tasklake export_failed: the terms"
     assert (result.status, result.err.count("line 2"), "line 2" in hook.messages[1]["message"]) == (1, 1, True)
     assert "$" not in hook.messages[0]["message"]
     assert hook.take_titles() == [f"tasklake waiting: {project.world.parent}/tasks/a", fault]
     listed = cli("alerts", "--send", "--format=json", "--lake", project.lake)
-    assert (listed.status, [row["rule"] for row in listed.json], hook.messages) == (1, ["waiting", "export_failed"], [])
-    assert hook.fetched_paths == []
+    assert (listed.status, [row["rule"] for row in listed.json], hook.messages) == (1, ["waiting"], [])
+    assert ("line 2" in listed.err, hook.fetched_paths) == (True, [])
     Path("prices.csv").write_text(PRICES)
     assert (cli(*project.export_command).status, hook.take_titles()) == (0, ["tasklake budget: All"])
     Path("prices.csv").unlink()
@@ -42,9 +42,7 @@ def test_bad_price_file_stops_only_what_needs_a_price_and_is_raised_once_each_ti
     ("mistake", "words"),
     [
         ("evnets = true", "Did you mean 'events'?"),
-        ('tz = "Mars"', "not a known time zone"),
         ('exclude = "lab"', "not a pattern"),
-        ('[[budgets]]\nname = "All"', "has no monthly_usd"),
         ('filter = "nonsense"', "rejected the filter"),
     ],
 )
@@ -53,6 +51,20 @@ def test_wrong_settings_raise_an_alert_with_no_lake(project, cli, hook, mistake,
     assert cli(*project.export_command).status == 2
     (message,) = hook.messages
     assert ("export_failed" in message["title"], words in message["message"], hook.fetched_paths) == (True, True, [])
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [('tz = "Mars"', "not a known time zone"), ('[[budgets]]\nname = "All"', "has no monthly_usd")],
+)
+def test_wrong_value_of_a_term_raises_an_alert_and_the_tasks_are_saved(project, cli, hook, mistake, words):
+    project.create_many(1)
+    configure(hook, mistake)
+    assert cli(*project.export_command).status == 1
+    (message,) = hook.messages
+    assert (message["title"], words in message["message"]) == ("tasklake export_failed: the terms", True)
+    Path("tasklake.toml").unlink()
+    assert (len(project.sql("from tasks")), hook.fetched_paths) == (1, [])
 
 
 def test_file_that_is_not_toml_raises_an_alert_at_each_usable_url_of_the_variable(project, cli, hook, monkeypatch):

@@ -1,6 +1,7 @@
 """A project's id and its number are one project."""
 
 import json
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from support.project import contents, every_byte
 from support.receiver import receiving
 from tasklake.emulator.wire import task_json
 from tasklake.lake.commit.rebuild import rebuild
+from tasklake.settings import load_settings
 from tasklake.storage.places import open_storage
 
 ID = "simulated-project"
@@ -52,7 +54,7 @@ def assert_either_spelling_works(project, cli):
 
 def test_replies_by_number_are_shown_by_id_and_either_spelling_names_the_project(project, cli):
     write_rules(project)
-    project.export(events=True)
+    assert cli(*project.export_command, "--events").status == 0
     assert_either_spelling_works(project, cli)
     assert cli("dashboard", "--output=page.html", "--lake", project.lake).status == 0
     assert f"The budget &#34;{project.number}&#34; has reached 100%" in Path("page.html").read_text()
@@ -66,22 +68,32 @@ def test_replies_by_number_are_shown_by_id_and_either_spelling_names_the_project
     assert (erased.status, len(project.sql("from tasks")), SECRET.encode() in every_byte(project.lake)) == (0, 1, False)
 
 
-def export_as_the_last_release(project):
+@contextmanager
+def as_the_last_release():
     """It kept each key as the reply had it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("tasklake.api.client.are_id_and_number", lambda *spellings: False)
         patch.setattr("tasklake.export.steps.name_projects_by_id", lambda writer: [])
         patch.setattr("tasklake.lake.commit.upgrade.name_projects_by_id", lambda writer: [])
+        yield
+
+
+def export_as_the_last_release(project):
+    with as_the_last_release():
         project.export(events=True)
 
 
 def test_earlier_lake_that_has_numbers_takes_either_spelling_and_is_renamed_by_the_next_export(project, cli):
     export_as_the_last_release(project)
     write_rules(project)
+    with as_the_last_release():
+        assert cli("terms", "--apply", "--lake", project.lake).status == 0
     assert project.by_id("tasks", "project") == {"a": project.number}
     assert_either_spelling_works(project, cli)
-    run = project.export(events=True)
+    settings = load_settings()
+    run = project.export(events=True, budgets=settings.budgets, label_rules=settings.label_rules)
     assert (run.version_count, run.event_count, project.by_id("tasks", "project")) == (0, 0, {"a": ID})
+    assert_either_spelling_works(project, cli)
 
 
 @pytest.mark.parametrize("has_both", [False, True])
