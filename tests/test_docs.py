@@ -242,9 +242,10 @@ def page_of(outputs):
     return "".join(output.get("data", {}).get("text/html", "") for output in outputs)
 
 
-def test_notebooks_obey_the_roots_settings_and_are_pages_for_a_manager(cli, demo_lake):
+def test_notebooks_obey_the_lakes_terms_and_are_pages_for_a_manager(cli, demo_lake):
     shutil.copytree(demo_lake, "data/demo")
-    Path("tasklake.toml").write_text('discount = "15%"\ntz = "Asia/Tokyo"')
+    Path("tasklake.toml").write_text('discount = "15%"')
+    cli("terms", "--apply", "--lake=data/demo")
     outputs = outputs_of_notebooks()
     for name, each in outputs.items():
         assert any("image/png" in output.get("data", {}) for output in each), name

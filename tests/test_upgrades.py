@@ -49,7 +49,11 @@ def check_answers(cli, lake, version):
         "model,effective_from,input,cached_input,output\ngemini-2.5-pro,2026-01-01,0.75,0.075,3.75\n"
     )
     rates = ["--prices", "its-rates.csv"] if version == 1 else []
-    for command, expected in json.loads((FIXTURES / f"lake-format-{version}.json").read_text()).items():
+    for command, answer in json.loads((FIXTURES / f"lake-format-{version}.json").read_text()).items():
+        # The changelog names this table and this column as gone.
+        if "from spend_sums" in command:
+            continue
+        expected = [{name: row[name] for name in row if name != "part_digests"} for row in answer]
         rows = cli(*shlex.split(command), *rates, "--lake", lake, "--format=json").json
         assert [{name: row[name] for name in old} for row, old in zip(rows, expected, strict=True)] == expected, command
 
@@ -93,7 +97,7 @@ def test_upgrade_takes_a_new_table_column_and_rule_in_one_commit_wherever_it_is_
         before, after = (read_manifest(open_storage(each)).tables for each in (lake, first["lake"]))
         stale = set(first["killed"]["stale"])
         assert {table for table in after if after[table] != before.get(table)} == stale | {"unread_tasks"}
-        assert (stale >= {"version_counts", "verifiers", "spend_sums"}, stale & {"tasks", "goals"}) == (True, set())
+        assert (stale >= {"version_counts", "verifiers", "task_costs"}, stale & {"tasks", "goals"}) == (True, set())
         assert run(*TASKLAKE, "check", "--lake", first["lake"], env=release).status == 0
 
 

@@ -95,8 +95,13 @@ def _write(database: Database, model: Model, query: str, stem: str) -> DataFile 
     unique, is_log = uuid.uuid4().hex[:12], model.kind == "log"
     unfinished = database.storage.scratch_folder() / unique
     options = f"row_group_size {LOG_ROW_GROUP_SIZE}, " if is_log else ""
+    query = f"select {model.select_list} from ({query})"
+    if not is_log:
+        # DuckDB marks a column as required where it can tell that it has no NULL. A table's files would then differ,
+        # and some readers take the first one's word for all.
+        query += f" union all select {', '.join('null' for _ in model.columns)} where random() < 0"
     ((rows,),) = database.connection.execute(
-        f"copy (select {model.select_list} from ({query})) to {literal(str(unfinished))} "
+        f"copy ({query}) to {literal(str(unfinished))} "
         f"(format parquet, compression zstd, compression_level 1, {options}"
         f"kv_metadata {{pandas: {literal(pandas_metadata(model.types))}}})"
     ).fetchall()
