@@ -75,7 +75,7 @@ def test_report_alone_lists_each_report_once_under_a_topic(cli):
 
 @pytest.mark.parametrize("name", VIEWS)
 def test_each_report_fits_80_columns_and_writes_every_row(cli, demo_lake, monkeypatch, name):
-    monkeypatch.setenv("TASKLAKE_CONFIG", str(demo_lake / "demo.toml"))  # Its budgets.
+    monkeypatch.setenv("TASKLAKE_LAKE", str(demo_lake))
     lines, written = drawn(demo_lake, name, 80).splitlines(), cli("report", name, "--format=csv")
     assert (len(lines) > 3, max(map(len, lines)) <= 80) == (True, True)
     assert (written.status, "simulated" in written.err) == (0, True)

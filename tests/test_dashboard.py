@@ -10,15 +10,14 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.project import Project, report, sql
+from tasklake.dates import parse_zone
 from tasklake.delivery.dashboard import write_dashboard
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import Usage, World
 from tasklake.render.cells import marked_cost, signed_dollars
 from tasklake.render.dashboard import words
-from tasklake.dates import parse_zone
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
-from tasklake.settings import load_settings
 from tasklake.storage.places import open_storage
 from tasklake.text import dollars
 
@@ -57,16 +56,13 @@ def open_page():
 
 @pytest.fixture(scope="module")
 def demo(open_page, demo_lake, tmp_path_factory):
-    """The demo's page for some options, with the demo's budgets. Each is made once, and then set back."""
+    """The demo's page for some options. Each is made once, and then set back."""
     pages = {}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TASKLAKE_CONFIG", str(demo_lake / "demo.toml"))
-        settings = load_settings()
 
     def visit(**options):
         if (key := repr(options)) not in pages:
             path = tmp_path_factory.mktemp("page") / "page.html"
-            write_dashboard(open_storage(demo_lake), parse_options(**options), path, settings)
+            write_dashboard(open_storage(demo_lake), parse_options(**options), path)
             pages[key] = open_page(path)
         pages[key].emulate_media(media="screen", color_scheme="light", forced_colors="none")
         pages[key].evaluate("document.querySelectorAll('.figures, #how').forEach(each => each.open = false)")
@@ -186,6 +182,7 @@ def test_teams_page_has_its_charge_and_nothing_of_any_other(visit, demo_lake, cl
     Path("tasklake.toml").write_text(
         "".join(f'[[budgets]]\nname = "{name}"\nmonthly_usd = 90\n{label}\n' for name, label in budgets)
     )
+    assert cli("terms", "--apply", "--lake", "lake").status == 0
     assert cli("close", "2026-11", "--lake", "lake", "--allow-unpriced").status == 0
     charges = report("lake", "charges", month="2026-11", by="label:team")
     (own,) = (row for row in charges if row["label_team"] == "search")
@@ -219,8 +216,7 @@ def test_team_sees_its_share_of_an_invoice_and_no_cost_of_another_teams_subtask(
     for task, tokens in ((root, 2_000_000), (below, 6_000_000)):
         world.call_model(task, Usage(input=0, cached=0, output=tokens, thought=0))
     world.advance(hours=2)
-    project.export(events=True)
-    Path("tasklake.toml").write_text("regional_premium = false")
+    project.export(events=True, regional_premium=False)
     assert cli("close", "2026-11", "--lake", project.lake, "--invoice", "100 EUR").status == 0
     assert {"runaway", "task_budget"} <= {
         row["rule"] for row in cli("alerts", "--lake", project.lake, "--format=json").json
@@ -232,7 +228,7 @@ def test_team_sees_its_share_of_an_invoice_and_no_cost_of_another_teams_subtask(
     assert not re.search(r"neighbour|\$[68]0|100\.00", Path("dashboard.html").read_text().partition("<script>")[0])
 
 
-def test_lagging_project_is_named_and_an_estimated_budget_is_marked(visit):
+def test_lagging_project_is_named_and_an_estimated_budget_is_marked(visit, cli):
     now = datetime.now(UTC)
     for name, age in (("forgotten", timedelta(days=24, hours=1)), ("watched", timedelta(minutes=1))):
         world = World(now=now - age, project=name)
@@ -240,6 +236,7 @@ def test_lagging_project_is_named_and_an_estimated_budget_is_marked(visit):
         with Emulator(world) as emulator:
             Project(world, emulator, Path("lake")).export()
     Path("tasklake.toml").write_text('[[budgets]]\nname = "all"\nmonthly_usd = 500')
+    assert cli("terms", "--apply", "--lake", "lake").status == 0
     page = visit("lake")
     expect(page.locator(".lagging")).to_have_text(re.compile("The project forgotten .* 24 days before the latest"))
     assert (page.locator("#stale").count(), is_on_first_screen(page, ".lagging")) == (0, True)
@@ -268,8 +265,7 @@ def test_command_beside_an_alert_gives_its_discounted_amount(demo, demo_lake, cl
     assert f": {amount}, against" in cli(*shlex.split(alert.locator("code").inner_text())[1:], "--lake", demo_lake).err
 
 
-def test_alerts_and_waiting_tasks_are_those_of_the_commands(demo, demo_lake, cli, monkeypatch):
-    monkeypatch.setenv("TASKLAKE_CONFIG", str(demo_lake / "demo.toml"))
+def test_alerts_and_waiting_tasks_are_those_of_the_commands(demo, demo_lake, cli):
     page, alerts = demo(), cli("alerts", "--lake", demo_lake, "--format=json").json
     assert {"budget", "runaway", "waiting"} <= {alert["rule"] for alert in alerts}
     assert page.locator("#alerts li > :last-child").all_inner_texts() == [

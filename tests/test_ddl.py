@@ -42,6 +42,8 @@ CONVERSIONS = {
     ("DOUBLE", "None"): "FLOAT64",
     ("BYTE_ARRAY", "String"): "STRING",
 }
+# A list, and a map, which BigQuery reads as the groups in which Parquet holds it.
+REPEATED = ("ARRAY", "STRUCT<`key_value` ARRAY")
 
 
 def declare(place):
@@ -91,7 +93,7 @@ def test_bigquery_columns_have_the_types_that_the_real_files_convert_to(cli, dem
         declared = [(each.name, leaf) for each in table.this.expressions for leaf in leaves(each.kind)]
         assert declared == [(each.path.partition(".")[0], converted(each)) for each in schema], name
         lists = {each.path.partition(".")[0] for each in schema if each.max_repetition_level}
-        assert {column for column, kind in types_in(table).items() if kind.startswith("ARRAY")} == lists, name
+        assert {column for column, kind in types_in(table).items() if kind.startswith(REPEATED)} == lists, name
         assert all(texts_in(column) for column in table.this.expressions), name
     assert types_in(tables["a"])["cost_usd"] == "BIGNUMERIC"
     assert "BIGNUMERIC" in texts_in(tables["a"].args["properties"])

@@ -19,6 +19,7 @@ from tasklake.demo import BILL_FILE, RUNAWAY_ROOT, RUNAWAY_TASK, SETTINGS_FILE, 
 from tasklake.emulator.live import live_emulator
 from tasklake.export.simulated import EMULATED_PROJECT, is_emulated
 from tasklake.settings import Settings
+from tasklake.terms.stated import named_terms
 
 PARENT = f"projects/{EMULATED_PROJECT}/locations/us-central1"
 
@@ -54,20 +55,18 @@ def test_the_demo_prices_and_dates_alike_whatever_the_users_settings():
     usual = plain_options(month="2026-10")
     Path("tasklake.toml").write_text('discount = "50%"\ntz = "Asia/Tokyo"\nprices = "a.csv"\ndefault_model = "b"')
     options = plain_options(month="2026-10")
-    assert (options.parameters(), options.prices, options.default_models) == (usual.parameters(), None, {})
+    assert options.parameters() == usual.parameters()
+    assert named_terms(options.settings) == named_terms(options.what_if) == {}
 
 
-def test_the_commands_to_try_next_run_as_printed(cli, demo_lake, monkeypatch):
+def test_the_commands_to_try_next_run_as_printed(cli, demo_lake):
     shutil.copytree(demo_lake, "my demo")
     commands = [shlex.split(line) for line in next_commands("my demo")]
     assert len(commands) == 5
     assert any(f"my demo/{BILL_FILE}" in words for words in commands)
     for words in commands:
-        with monkeypatch.context() as patch:
-            if "=" in words[0]:
-                patch.setenv(*words.pop(0).split("="))
-            start = max(number for number, word in enumerate(words) if Path(word).name == "tasklake")
-            assert cli(*words[start + 1 :]).status == 0, words
+        start = max(number for number, word in enumerate(words) if Path(word).name == "tasklake")
+        assert cli(*words[start + 1 :]).status == 0, words
 
 
 def test_emulate_prints_a_command_that_works_and_ends_on_ctrl_c(cli):

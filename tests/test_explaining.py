@@ -3,7 +3,6 @@
 from collections import Counter
 from datetime import UTC, datetime
 from decimal import Decimal
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -24,12 +23,19 @@ THE_DAY = ("--since", "2026-11-30", "--until", "2026-12-01")
 
 
 @pytest.fixture(scope="module")
-def story(tmp_path_factory):
+def prices(tmp_path_factory):
+    file = tmp_path_factory.mktemp("prices") / "prices.csv"
+    file.write_text(PRICES)
+    return str(file)
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory, prices):
     """A root of 29 November loops for six hours on the 30th. Its subtasks, and a tree of the 30th, spend little."""
     world = World(now=datetime(2026, 11, 29, 20, tzinfo=UTC))
     with Emulator(world) as emulator:
         project = Project(world, emulator, tmp_path_factory.mktemp("story"))
-        project.export(events=True)
+        project.export(events=True, prices=prices)
         goal = Goal("Audit", verifiers=[Verifier("checks-pass", "FAILED")])
         top = world.create(
             "top", model="flat", title=HOSTILE, labels={"team": "search"}, token_limit=10**6, goals=[goal]
@@ -48,14 +54,12 @@ def story(tmp_path_factory):
         world.call_model(world.create("other", "WORKING", model="flat"), Usage(1250))
         world.create("orphan", parent=world.create("ghost", is_listed=False))
         world.advance(days=4)
-        project.export(events=True)
+        project.export(events=True, prices=prices)
     return project
 
 
 @pytest.fixture
 def ask(cli, story, monkeypatch):
-    Path("prices.csv").write_text(PRICES)
-    monkeypatch.setenv("TASKLAKE_PRICES", "prices.csv")
     monkeypatch.setenv("TASKLAKE_LAKE", str(story.lake))
     return cli
 
@@ -184,12 +188,12 @@ def test_show_fits_a_screen_keeps_titles_as_text_and_counts_nothing_above_a_subt
     assert "team=search (inherited)" in screen and "set on top" in screen
 
 
-def test_show_says_what_it_does_not_know(ask, project):
+def test_show_says_what_it_does_not_know(ask, project, prices):
     assert "No export has listed it" in ask("show", "ghost").out
     missing = ask("show", "nobody")
     assert missing.status == 2 and "No task in the lake is called 'nobody'" in missing.err
     project.world.spend(project.world.create("plain", "WORKING", model="flat", token_limit=10**6), 5000, 3)
-    project.export()
+    project.export(prices=prices)
     result = ask("show", "plain", "--lake", project.lake)
     assert "~$5.00 for 5,000 tokens (backlog)" in result.out and result.out.count("unknown") == 3
     assert "count 3 tool calls that are not here" in result.err

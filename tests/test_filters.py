@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from tasklake.errors import UsageError
 from tasklake.dates import month_range, parse_moment, parse_zone
+from tasklake.errors import UsageError
 
 NOW = datetime(2026, 11, 3, 2, 30, 45, tzinfo=UTC)
 

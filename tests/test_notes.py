@@ -44,7 +44,6 @@ def test_total_comes_first_then_the_largest_warnings_once_and_the_rest_are_count
         ("Add --within-dates or --by label:team.", 'Add within_dates=True or by="label:team".'),
         ("`tasklake export --events` reads them.", "An export with the setting `events = true` reads them."),
         ("Add --tz Asia/Tokyo.", 'Add tz="Asia/Tokyo".'),
-        ("To match, close with --tz Asia/Tokyo.", 'To match, close with the setting `tz = "Asia/Tokyo"`.'),
         ("See `tasklake report statement --month 2026-11`.", 'See `lake.report("statement", month="2026-11")`.'),
     ],
 )
@@ -122,10 +121,10 @@ def test_task_limits_still_answers_to_budgets(cli, demo_lake, tmp_path):
 
 
 def test_help_groups_the_flags(cli):
-    _, filters, pricing, single = re.split(
-        r"(?m)^(?:Filters and groups|Pricing|Flags of single reports):$", cli("report", "--help").out
+    _, filters, what_if, single = re.split(
+        r"(?m)^(?:Filters and groups|What if|Flags of single reports):$", cli("report", "--help").out
     )
-    assert "  --month " in filters and "  --prices " in pricing and "  --within-dates " in single
+    assert "  --month " in filters and "  --prices " in what_if and "  --within-dates " in single
 
 
 def test_task_with_no_ledger_is_a_warning_only_if_it_may_have_spent_within_the_dates(new_project, cli):

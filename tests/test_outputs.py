@@ -158,8 +158,7 @@ def test_export_writes_its_outputs_and_one_that_fails_harms_nothing(cli, project
     [
         ('[[outputs]]\nreport = "cots"\npath = "a.csv"', "Did you mean cost?"),
         ('notify = ["nothing://hunter2"]', "URL 1 of `notify`"),
-        ("[alerts]\nrunaway_usd = -1", "runaway_usd"),
-        ('[[budgets]]\nname = "a"\nmonthly_usd = "much"', "monthly_usd"),
+        ("[alerts]\nrunaway_uds = 1", "runaway_usd"),
         ("event_requests = -1", "event_requests"),
     ],
 )
@@ -170,22 +169,40 @@ def test_mistake_in_the_settings_stops_an_export_before_any_request(cli, project
     assert (project.emulator.requests, project.lake.exists()) == ([], False)
 
 
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [("[alerts]\nrunaway_usd = -1", "runaway_usd"), ('[[budgets]]\nname = "a"\nmonthly_usd = "much"', "monthly_usd")],
+)
+def test_wrong_term_stops_a_schedule_at_once_and_fails_an_export_that_saves_its_tasks(cli, project, settings, words):
+    project.world.create("saved")
+    declare(settings=settings)
+    result = cli("schedule", *project.export_command[1:])
+    assert (result.status, words in result.err) == (2, True), result.err
+    assert (project.emulator.requests, project.lake.exists()) == ([], False)
+    result = cli(*project.export_command)
+    assert (result.status, words in result.err) == (1, True), result.err
+    Path("tasklake.toml").unlink()
+    assert list(project.by_id("tasks", "status")) == ["saved"]
+
+
 def test_limit_on_event_requests_needs_events(cli, project):
     result = cli(*project.export_command, "--event-requests=5")
     assert (result.status, "Add --events" in result.err, project.emulator.requests) == (2, True, [])
 
 
-def test_outputs_go_by_a_flows_own_budgets(demo_lake):
+def test_outputs_go_by_a_flows_own_budgets(project):
+    project.world.create()
     declare(settings='[[budgets]]\nname = "Of the file"\nmonthly_usd = 1')
     output, budget = {"report": "monthly-budgets", "path": "a.csv"}, {"name": "Of the flow", "monthly_usd": 5}
-    assert errors_of(write_outputs, load_settings(lake=str(demo_lake), outputs=[output], budgets=[budget])) == []
+    project.export(budgets=(budget,))
+    assert errors_of(write_outputs, load_settings(lake=str(project.lake), outputs=[output], budgets=[budget])) == []
     assert ("Of the flow" in Path("a.csv").read_text(), "Of the file" in Path("a.csv").read_text()) == (True, False)
 
 
 def test_no_outputs_shows_how_to_declare_one(cli, demo_lake):
     Path("tasklake.toml").write_text(cli("outputs").err.partition("\n\n")[2])
     assert cli("outputs", "--lake", demo_lake).status == 0
-    assert Path("out/cost_entries.parquet").exists()
+    assert Path("out/charges.csv").exists()
 
 
 def test_outputs_reach_a_bucket_and_a_missing_bucket_is_named(cli, demo_lake, monkeypatch):
@@ -226,6 +243,7 @@ def test_each_value_gets_its_own_rows_and_one_that_has_gone_gets_none(cli, proje
         f'{outputs[0]}\nlabel = ["team=ads", "team=Ads"]',
         settings='[[label_rules]]\nlabel = "team=ads"\nset = "team=Ads"',
     )
+    assert cli("terms", "--apply", "--lake", project.lake).status == 0
     assert cli("outputs", "--lake", project.lake).status == 0
     assert tokens() == others | {"out/ads.csv": 0, capital: 21}
 
@@ -251,6 +269,7 @@ def test_a_teams_workbooks_name_no_other_team_and_hold_no_shared_total(cli, new_
     rest = '[[budgets]]\nname = "Everyone"\nmonthly_usd = 5\n[[label_rules]]\nagent = "nobody"\nset = "team=mango"'
     output = 'report = "{0}"\nmonth = "2026-11"\nlabel = "team=kiwi"\npath = "{{label:team}}/{0}.xlsx"'
     declare(*map(output.format, ("statement", "charges", "monthly-budgets")), settings=budgets + rest)
+    assert cli("terms", "--apply", "--lake", project.lake).status == 0
     assert cli("close", "2026-11", "--invoice", "77.77 USD", "--lake", project.lake).status == 0
     assert cli("outputs", "--lake", project.lake).status == 0
     books = list(Path("kiwi").iterdir())

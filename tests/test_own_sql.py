@@ -100,9 +100,9 @@ def test_missing_or_unknown_parameter_is_refused(cli, demo_lake, arguments, word
         ("from task", "tasks"),
         ("from report.cost", "cost"),
         ("from Teem_Spend", "team_spend"),
-        ("from cost, priced_sums", "spend_sums"),
+        ("from cost, priced_sums", "prices"),
         ("from pg_tabls", None),
-        ("select last_segment(model) from cost", None),
+        ("select basis_of(model) from cost", None),
     ],
 )
 def test_misspelt_name_suggests_only_a_public_one(cli, demo_lake, query, guess):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tasklake.errors import UsageError
-from tasklake.pricing.price_file import read_price_file
+from tasklake.pricing.price_file import own_rates, read_price_file
 from tasklake.pricing.rates import FIRST_MOMENT, LAST_MOMENT, MOST_TOKENS
 
 HEADER = "model,effective_from,input,cached_input,output\n"
@@ -23,7 +23,11 @@ def day(month, number):
 
 def read(content):
     Path("prices.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_price_file("prices.csv")
+    return saved_rates()
+
+
+def saved_rates():
+    return own_rates(read_price_file("prices.csv"), "prices.csv", UTC)
 
 
 def test_rate_holds_from_its_date_until_the_next():
@@ -166,7 +170,7 @@ def test_a_workbook_reads_as_the_clean_file():
     book.active.append(["alpha", date(2026, 1, 15), 1.25, 0.125, 10])
     book.active.append(["alpha", date(2026, 12, 13), 2.5, 0.3, 15])
     book.save("prices.csv")
-    assert read_price_file("prices.csv") == read(CLEAN)
+    assert saved_rates() == read(CLEAN)
 
 
 def test_a_sign_in_a_windows_code_page_is_not_taken_for_dollars():

@@ -9,13 +9,17 @@ import duckdb
 import pytest
 
 import tasklake
-from support.project import Project
+from support.project import Project, record
 from support.sql_cases import new_runner
+from tasklake.api.names import ProjectIds
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import Grounding, Usage, World
 from tasklake.errors import UsageError
 from tasklake.reports.options import parse_options
-from tasklake.reports.supplies import supplied_rows
+from tasklake.reports.reader import query_of_terms
+from tasklake.settings import flags_alone, load_settings
+from tasklake.terms.resolved import row_of
+from tasklake.terms.stated import default_terms, named_terms
 
 MILLION = 1_000_000
 HEADER = "model,effective_from,input,cached_input,output"
@@ -27,10 +31,11 @@ def price_file(*rows, columns=""):
     return "own.csv"
 
 
-def estimates(spend, **flags):
+def estimates(spend, **terms):
     """What a million tokens cost for each "MODEL [LOCATION [DATE]]", a tenth of them being output."""
-    options = parse_options(**flags)
-    runner = new_runner(lambda model: supplied_rows(model.name, options, runner))
+    runner = new_runner()
+    stated = default_terms() | named_terms(flags_alone(**terms))
+    runner.supply("current_terms", query_of_terms(row_of(stated, ProjectIds())))
     rows = []
     for each in spend:
         model, location, day = [*each.split(), *("global", "2026-11-10")[len(each.split()) - 1 :]]
@@ -78,7 +83,9 @@ def test_the_premium_can_be_turned_off_and_is_not_added_to_own_rates():
 def test_each_discount_holds_from_its_date_to_the_next():
     expected = {f"gemini-2.5-pro us 2026-{day}": cost for day, cost in (("09-30", "2.125"), ("10-31", "1.9125"))}
     expected["gemini-2.5-pro us 2026-11-01"] = "1.7"
-    assert estimates(expected, discount=["20% from 2026-11-01", "10% from 2026-10-01"], tz="Asia/Tokyo") == expected
+    # Tokyo's November starts at 15:00 UTC.
+    expected |= {"gemini-2.5-pro us 2026-10-31T14:59:00Z": "1.9125", "gemini-2.5-pro us 2026-10-31T15:00:00Z": "1.7"}
+    assert estimates(expected, discount="20% from 2026-11-01; 10% from 2026-10-01", tz="Asia/Tokyo") == expected
 
 
 @pytest.mark.parametrize(
@@ -93,13 +100,13 @@ def test_each_discount_holds_from_its_date_to_the_next():
     ],
 )
 def test_discounts_read_alike_in_python_the_file_and_the_variable(typed, monkeypatch):
-    found = [parse_options(discount=typed)]
+    found = [parse_options(discount=typed).what_if]
     if isinstance(typed, str):
         monkeypatch.setenv("TASKLAKE_DISCOUNT", typed)
     else:
         Path("tasklake.toml").write_text(f"discount = {list(typed)}")
-    found.append(parse_options(discount=()))
-    assert [str(each.discounts) for each in found] == ["12.5%, then 20% from 2026-11-01"] * 2
+    found.append(load_settings())
+    assert [named_terms(each)["discount"] for each in found] == [["12.5%", "20% from 2026-11-01"]] * 2
 
 
 @pytest.mark.parametrize(
@@ -190,20 +197,20 @@ def test_file_that_drops_a_tier_is_told_how_to_keep_it(lake, cli):
     assert "2.5,0.25,15" in notes
 
 
-def test_terms_from_the_first_of_a_month_start_in_the_zone_of_the_closes(lake, cli):
+def test_terms_from_the_first_of_a_month_start_in_the_lakes_zone(lake, cli):
     """They are in force at the first close already, which must freeze October as it stays afterwards."""
     shutil.copytree(lake, "lake")
-    discount = ["--lake", "lake", "--discount", "20% from 2026-11-01"]
-    assert cli("close", "2026-10", "--tz", PACIFIC, *discount).status == 0
+    record("lake", tz=PACIFIC, discount="20% from 2026-11-01")
+    assert cli("close", "2026-10", "--lake", "lake").status == 0
     with tasklake.open("lake") as closed:
         assert "20% from 2026-11-01" in closed.sql("select pricing from closes").pricing[0]
         own = price_file("gemini-2.5-pro,2026-11-01,1,0.1,8")
-        for terms in ({"discount": "20% from 2026-11-01"}, {"prices": own}):
-            frame = closed.report("focus", month="2026-11", **terms)
+        for what_if in ({}, {"prices": own, "discount": "0%"}):
+            frame = closed.report("focus", month="2026-11", **what_if)
             assert list(zip(frame.ChargeClass.isna(), frame.BilledCost, frame.ListCost, strict=True)) == [
                 (True, 1, 1.25)
             ]
-    assert cli("views", *discount, "--tz", "Asia/Tokyo", "--output", "views.duckdb").status == 0
+    assert cli("views", "--lake", "lake", "--tz", "Asia/Tokyo", "--output", "views.duckdb").status == 0
     with duckdb.connect("views.duckdb") as views:
         query = "select sum(cost_usd) from priced_entries where spent_at < '2026-12-01'"
         assert views.sql(query).fetchall() == [(Decimal("2.25"),)]

@@ -37,6 +37,7 @@ def test_settings_in_a_folder_above_apply_and_the_lake_is_beside_them(project, c
     project.export(lake="data/lake")
     Path("tasklake.toml").write_text('discount = "50%"')
     go_to("notebooks/old", monkeypatch)
+    assert cli("terms", "--apply").status == 0
     # Half of 4.5 million tokens in at $0.30 a million, and half a million out at $2.50.
     assert float(tasklake.open().report("cost")["cost_usd"].sum()) == 1.3
     assert f"Settings: {tmp_path}/tasklake.toml\nLake: {tmp_path}/data/lake\n" in cli("status").out
@@ -48,7 +49,7 @@ def test_the_search_ends_at_a_folder_with_its_own_lake_and_before_a_shared_one(t
     assert settings_file() == tmp_path / "tasklake.toml"
     for lake in (Path("data/lake"), Path("../data/lake")):
         lake.mkdir(parents=True)
-        assert (load_settings().lake, load_settings().discount) == ("data/lake", "0%")
+        assert (load_settings().lake, load_settings().discount) == ("data/lake", None)
         lake.rmdir()
     tmp_path.chmod(0o1777)
     assert settings_file() is None
@@ -104,6 +105,7 @@ def test_plain_export_sends_alerts_whatever_became_of_it_and_a_failed_delivery_i
         assert cli(*project.export_command).status == 1
         assert "tasklake budget: All" in receiver.take_titles()
 
+        project.record(budgets=({"name": "New", "monthly_usd": 2},))
         wrong_output = '[[outputs]]\nreport = "cots"\npath = "a.csv"'
         Path("tasklake.toml").write_text(f'notify = ["{receiver.url}"]\n{BUDGET.replace("All", "New")}{wrong_output}')
         assert cli(*project.export_command).status == 2

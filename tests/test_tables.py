@@ -120,7 +120,7 @@ def test_lake_can_be_copied_to_a_path_with_odd_characters(demo_lake, tmp_path):
 def test_newer_format_is_refused(project):
     project.export()
     manifest = project.lake / "manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 3}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 4}))
     for use in (project.export, lambda: project.report("cost"), lambda: rebuild(open_storage(project.lake))):
         with pytest.raises(TasklakeError, match="Upgrade tasklake"):
             use()

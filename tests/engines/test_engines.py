@@ -4,18 +4,21 @@ import json
 import re
 from datetime import datetime
 from decimal import Decimal
+from operator import itemgetter
 from pathlib import Path
 
 import duckdb
 import pytest
 
 import tasklake
-from support.project import REPOSITORY, TABLES, VIEWS
+from support.project import REPOSITORY, TABLES, VIEWS, report
+from tasklake.settings import load_settings
 
 # For each kind of column, a figure that only the right values give: in DuckDB, and in Spark.
 FIGURES = {
     "BIGINT": ("sum({})", "sum(cast({} as decimal(20, 0)))"),
     "LIST": ("sum(len({}))", "sum(array_size({}))"),
+    "MAP": ("sum(len(map_keys({})))", "sum(array_size(map_keys({})))"),
     "DECIMAL": ("sum({})", "sum({})"),
     "DOUBLE": ("max({})", "max({})"),
     "BOOLEAN": ("sum({}::int)", "sum(int({}))"),
@@ -46,10 +49,13 @@ def summary(rows, engine, quote):
     return ", ".join(["count(*)", *(f"count({name})" for name, _ in columns), *figures])
 
 
-def cost_by_team():
-    rows = tasklake.open().report("cost", by="label:team").astype(object)
-    rows = rows.where(rows.notna(), None)
-    return {row.label_team: numbers([row.cost_usd, row.unpriced_tokens]) for row in rows.itertuples()}
+def by_team_and_day(rows):
+    return {(team, str(day)): numbers(figures) for team, day, *figures in rows}
+
+
+def reported_cost():
+    rows = report(load_settings().lake, "cost", by="label:team,period")
+    return by_team_and_day(map(itemgetter("label_team", "period", "cost_usd", "unpriced_tokens"), rows))
 
 
 @pytest.mark.usefixtures("published")
@@ -72,29 +78,31 @@ def test_spark_reads_every_table_with_the_same_counts_sums_and_times(cli, engine
     answers = json.loads(Path("answers.json").read_text())
     for name, rows in sources.items():
         assert numbers(answers[name][0]) == numbers(rows.aggregate(summary(rows, 0, '"')).fetchall()[0]), name
-    assert {team: numbers(figures) for team, *figures in answers["by team"]} == cost_by_team()
+    assert by_team_and_day(answers["by team"]) == reported_cost()
     assert answers["nested"] == [[answers["tasks"][0][0]] * 2]
     assert [row[2] for row in answers["comments"]] == [column.comment for column in TABLES["spend_entries"].columns]
     assert ["Comment", "It's {{ odd }}; ${so} is \\this.", ""] in answers["comment"]
 
 
 @pytest.mark.usefixtures("published")
-def test_dbt_builds_the_documented_model_of_cost_by_team(cli, engine):
+def test_dbt_builds_the_documented_model_of_cost_by_team_and_day(cli, engine):
     Path("models").mkdir()
     Path("dbt_project.yml").write_text("{name: agents, profile: agents, flags: {send_anonymous_usage_stats: false}}")
     Path("profiles.yml").write_text("agents: {target: local, outputs: {local: {type: duckdb, path: agents.duckdb}}}")
     Path("models/sources.yml").write_text(cli("ddl", "dbt").out)
-    model = documented_query().replace("tasklake.cost_entries", "{{ source('tasklake', 'cost_entries') }}")
+    model = documented_query().replace("tasklake.task_costs", "{{ source('tasklake', 'task_costs') }}")
     Path("models/cost_by_team.sql").write_text(model)
-    names = [*TABLES, "cost", "nested_1"]
+    names = [*TABLES, "cost_entries", "cost", "nested_1"]
     counts = (f"(select count(*) from {{{{ source('tasklake', '{name}') }}}}) as {name}" for name in names)
     Path("models/counts.sql").write_text(f"select {', '.join(counts)}")
     engine("dbt", "build", "--warn-error")
     results = json.loads(Path("target/run_results.json").read_text())["results"]
-    assert sum(each["status"] == "pass" for each in results) == sum(len(t.declared.key) + 1 for t in TABLES.values())
+    # Each key is unique, and none of its columns is NULL, except the payer of closed_charges.
+    test_count = sum(len(table.declared.key) + 1 for table in TABLES.values()) - 1
+    assert sum(each["status"] == "pass" for each in results) == test_count
     with duckdb.connect("agents.duckdb") as built:
-        assert {team: numbers(rest) for team, *rest in built.sql("from cost_by_team").fetchall()} == cost_by_team()
-        counted = built.sql("from counts").fetchall()[0][:-2]
+        assert by_team_and_day(built.sql("from cost_by_team").fetchall()) == reported_cost()
+        counted = built.sql("from counts").fetchall()[0][: len(TABLES)]
     files = json.loads(Path("a lake's folder/manifest.json").read_text())["tables"]
     assert counted == tuple(sum(file["rows"] for file in files[name].values()) for name in TABLES)
     source = json.loads(Path("target/manifest.json").read_text())["sources"]["source.agents.tasklake.tasks"]
@@ -114,7 +122,7 @@ def test_duckdb_1_gives_the_same_rows_from_the_views_file(cli, engine):
         for name in sys.argv[1:]:
             connection.execute(f"copy (from {name}) to '{name}.parquet'")
         print(duckdb.__version__)"""
-    names = [*TABLES, "priced_entries", "nested", *(f"reports.{report.view}" for report in VIEWS.values())]
+    names = [*TABLES, "priced_entries", "nested", *(f"reports.{each.view}" for each in VIEWS.values())]
     assert cli("views").status == cli("views").status == 0
     assert engine("python", "-c", script, *names).split()[-1].startswith("1.4")
     with duckdb.connect("tasklake.duckdb", read_only=True) as new:
