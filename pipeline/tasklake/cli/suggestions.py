@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 
-def command_line(*arguments: str) -> str:
-    return shlex.join([*_program(), *arguments])
+def command_line(*arguments: str, config: Path | None = None) -> str:
+    """`config` is a settings file for this one command, in place of the user's tasklake.toml."""
+    variable = f"TASKLAKE_CONFIG={shlex.quote(str(config))} " if config else ""
+    return variable + shlex.join([*_program(), *arguments])
 
 
 def _program() -> list[str]:

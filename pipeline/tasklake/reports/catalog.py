@@ -18,7 +18,7 @@ FORMER_NAMES = {"budgets": "task_limits"}
 # Most questions need only these.
 FIRST_RELATIONS = {
     "task_facts": "Each task, with its labels, times and cost. Start here.",
-    "task_costs": "Each task's dated spend, with its labels and cost. Sum this by time.",
+    "task_costs": "Each task's spend by time, with its labels and cost.",
     "priced_entries": "Each call of a model, or estimate, with its cost.",
     "tasks": "Each task as the API gave it, with its limits and settings.",
     "status_history": "Each stretch of time that a task spent in one status.",
