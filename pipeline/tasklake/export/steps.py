@@ -106,7 +106,8 @@ class Export:
         """Record what the listings have shown of the projects: their ids, and which of them have ended."""
         sources, refused = self._sources, [each.scope for each in self._results if each.run.is_refused]
         sources.learn((each.scope.parent.project, each.run.alias) for each in self._results if each.run.alias)
-        sources.learn((row["project"], row["project_number"]) for row in name_projects_by_id(self._writer))
+        if self._writer.may_have_numbers or any(each.scope.parent.project.isdecimal() for each in self._results):
+            sources.learn((row["project"], row["project_number"]) for row in name_projects_by_id(self._writer))
         sources.look_for_deletions([scope.parent for scope in refused], self._writer.manifest.is_demo)
         for scope, cause in sources.to_retire(refused).items():
             commit_outcome(self._writer, msgspec.structs.replace(new_run(scope), outcome=cause))

@@ -175,7 +175,9 @@ class Runner:
 
     def _make_from(self, name: str, rows: str | Sequence[Any], is_stored: bool = False) -> None:
         if isinstance(rows, str):
-            self._make(name, "table" if is_stored else "view", rows, set())
+            # Checking a view opens its files. A reader does so at once, to name a damaged one.
+            is_checked = self._purpose is not Purpose.WRITING
+            self._make(name, "table" if is_stored else "view", rows, set(), is_checked=is_checked)
         else:
             shape = literal(msgspec.json.encode([self.graph[name].types]).decode())
             query = f"select unnest(row) from (select unnest(from_json($rows, {shape})) as row)"

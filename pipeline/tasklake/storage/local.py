@@ -84,7 +84,7 @@ class LocalStorage(Storage):
             prefix = Path(parent).relative_to(self.folder).as_posix()
             for name in names:
                 with suppress(FileNotFoundError):
-                    found[f"{prefix}/{name}"] = Path(parent, name).stat().st_size
+                    found[f"{prefix}/{name}"] = os.stat(f"{parent}/{name}").st_size  # noqa: PTH116 (a Path is slow)
         return found
 
     def remove(self, paths: Iterable[str]) -> None:

@@ -49,8 +49,10 @@ def _change(name: str, before: Any, after: Any) -> str:
         gone, come = ([rule for rule in one if rule not in other] for one, other in ((before, after), (after, before)))
         parts = [f"{word} {some_of(map(_rule, rules))}" for word, rules in (("without", gone), ("with", come)) if rules]
         return "; ".join(parts) or "in another order"
-    old, new = in_words(name, before), in_words(name, after)
-    return f"no longer {old}" if new == "none" else new if old == "none" else f"{new}, in place of {old}"
+    was, now = in_words(name, before), in_words(name, after)
+    if now == "none":
+        return f"no longer {was}"
+    return now if was == "none" else f"{now}, in place of {was}"
 
 
 def _by_model(rates: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:

@@ -65,9 +65,13 @@ def _refresh_running_facts(draft: Draft) -> None:
     runner.supply("task_facts", database.scan(GRAPH["task_facts"], [file]), is_stored=True)
     is_running = "task_key in (select task_key from task_facts)"
     activity = database.scan_parts(GRAPH["task_activity"], tables["task_activity"])
-    runner.supply("task_activity", f"from ({activity}) where {is_running}", is_stored=True)
-    parts = [part for (part,) in runner.defined_relation("task_activity").unique("part").fetchall()]
-    for table in ("status_history", "observations"):
+    parts = [
+        part
+        for (part,) in database.connection.execute(
+            f"select distinct part from ({activity}) where {is_running}"
+        ).fetchall()
+    ]
+    for table in ("task_activity", "status_history", "observations"):
         runner.supply(
             table, f"from ({database.scan(GRAPH[table], map(tables[table].__getitem__, parts))}) where {is_running}"
         )

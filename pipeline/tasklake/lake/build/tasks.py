@@ -17,9 +17,9 @@ def build_task_tables(draft: Draft, tables: list[str], changes: dict[int, int]) 
     existing = set(draft.manifest.tables.get(tables[0], ()))
     if existing.issuperset(changes):
         tables = [table for table in tables if draft.has_new_inputs(table)]
-    batches, middle = list(_batches(existing, changes)), len(tables) // 2
+    batches = list(_batches(existing, changes))
     # A lone batch would leave one of the two threads idle.
-    groups = [tables] if len(batches) > 1 else [tables[:middle], tables[middle:]]
+    groups = [tables] if len(batches) > 1 else [tables[::2], tables[1::2]]
     draft.in_threads(
         lambda database, work: _build_batch(draft, database, *work, is_new=work[1][0] not in existing),
         [(group, parts) for group in groups for parts in batches],

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from tasklake.errors import TasklakeError
@@ -65,9 +66,27 @@ def _build_batches(
         database.connection.execute(f"create table built_{table} as {database.scan_parts(GRAPH[table], {})}")
     for step in logs:
         database.connection.execute(f"create table built_{step.name} as {GRAPH[_target(step)].empty_query}")
-    draft.in_threads(lambda cursor, runner_on: _build_batch(runner_on(cursor), tables, logs), batches)
-    for step in logs:
-        draft.append_log(_target(step), f"from built_{step.name}")
+    priced = [table for table in tables if terms_behind(table)]
+    others = [table for table in tables if table not in priced]
+    with ThreadPoolExecutor(1) as spare:
+        early: list[Future[None]] = []
+
+        def build(cursor: Database, runner_on: Callable[[Database], Runner]) -> None:
+            runner = runner_on(cursor)
+            _build_trees(runner, others, priced, logs)
+            if len(batches) == 1:  # Pricing a lone batch would leave the other core idle.
+                early.append(spare.submit(_write_stale, draft, others, parts))
+            _keep_rows(runner, priced, priced)
+
+        draft.in_threads(build, batches)
+        for step in logs:
+            draft.append_log(_target(step), f"from built_{step.name}")
+        _write_stale(draft, priced if early else tables, parts)
+        for each in early:
+            each.result()
+
+
+def _write_stale(draft: Draft, tables: list[str], parts: set[int]) -> None:
     stale: list[tuple[str, int]] = []
 
     def compare(cursor: Database, table: str) -> None:
@@ -166,7 +185,7 @@ def _supplier(draft: Draft, database: Database, parts: set[int], condition: str)
     return supplier
 
 
-def _build_batch(runner: Runner, tables: list[str], logs: list[Model]) -> None:
+def _build_trees(runner: Runner, tables: list[str], priced: list[str], logs: list[Model]) -> None:
     for row in runner.records("overlong_chains")[:1] if "task_spend" in tables else ():
         raise TasklakeError(
             f"{row['task_key']} has a chain of parents longer than the limit of {row['max_depth']}; the API allows 5. "
@@ -174,19 +193,16 @@ def _build_batch(runner: Runner, tables: list[str], logs: list[Model]) -> None:
         )
     for step in logs:
         runner.connection.execute(f"insert into built_{step.name} by name {runner.query(step.name)}")
-    runner.bind(running_part=RUNNING_PART)
-    priced = [table for table in tables if terms_behind(table)]
-    read = {model.name for table in tables for model in GRAPH.inputs_of(table)}
-    for table in tables:
-        if table not in priced:
-            _keep_rows(runner, table, is_read=table in read)
+    _keep_rows(runner, tables, [*tables, *priced])
     # Pricing needs the memory of the steps behind those.
     runner.forget_all(but=["member_parts", *(model.name for table in priced for model in GRAPH.inputs_of(table))])
-    for table in priced:
-        _keep_rows(runner, table, is_read=table in read)
 
 
-def _keep_rows(runner: Runner, table: str, is_read: bool) -> None:
-    query = f"from {runner.define(table)}" if is_read else runner.query(table)
-    rows = with_parts(table, query, runner.define("fact_parts" if table == "task_facts" else "member_parts"))
-    runner.connection.execute(f"insert into built_{table} by name {rows}")
+def _keep_rows(runner: Runner, tables: list[str], readers: list[str]) -> None:
+    """A table is stored in the runner too if one of the `readers` needs it."""
+    runner.bind(running_part=RUNNING_PART)
+    read = {model.name for table in readers for model in GRAPH.inputs_of(table)}
+    for table in tables:
+        query = f"from {runner.define(table)}" if table in read else runner.query(table)
+        rows = with_parts(table, query, runner.define("fact_parts" if table == "task_facts" else "member_parts"))
+        runner.connection.execute(f"insert into built_{table} by name {rows}")

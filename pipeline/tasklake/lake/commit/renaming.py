@@ -32,6 +32,7 @@ def name_projects_by_id(writer: Writer) -> list[Row]:
         return []
     with writer.draft() as draft:
         numbers = {row["project_number"] for row in draft.runner.records("numbers_in_use")}
+        writer.may_have_numbers = bool(numbers)
         known = draft.runner.records("project_numbers") if numbers else []
         if not (pairs := [row for row in known if row["project_number"] in numbers]):
             return []

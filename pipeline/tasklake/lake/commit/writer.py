@@ -42,6 +42,8 @@ class Writer:
         self.manifest = load(storage)
         refuse_unknown_log(storage, self.manifest)
         self._session = self.manifest.session_count + 1
+        # False once the lake has been found to name no project by its number.
+        self.may_have_numbers = True
 
     def begin_session(self) -> None:
         """Count what follows as another export, so that a long backfill keeps only its latest superseded files."""
