@@ -245,3 +245,13 @@ def test_lake_of_format_2_takes_the_terms_of_its_close_and_asks_about_any_others
     assert recorded_by_import('allocate = "even"')[0]
     assert charges(in_folder("bare", *frozen), "label_team") == before
     assert charges(in_folder("bare", "sql", "from closed_charges", "--format=csv")) == before
+
+
+def test_held_what_if_follows_its_price_file_in_sql_as_in_a_report(project):
+    november(project)
+    Path("rates.csv").write_text(PRICES.format("2026-11-01"))
+    project.record(prices="rates.csv")
+    lake = tasklake.open(project.lake, prices="rates.csv")
+    assert lake.sql("select sum(cost_usd) from cost").iloc[0, 0] == 13.5
+    Path("rates.csv").write_text(PRICES.format("2026-12-01"))
+    assert lake.sql("select sum(cost_usd) from cost").iloc[0, 0] == lake.report("cost").cost_usd.sum() == 6.75

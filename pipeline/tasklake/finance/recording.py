@@ -148,7 +148,11 @@ def _held_by(settings: Settings) -> Terms:
 
 
 def _digests(terms: Terms) -> list[str]:
-    return [f"{name}={digest_of(name, value)}" for name, value in terms.items()]
+    return [_held(name, value) for name, value in terms.items()]
+
+
+def _held(name: str, value: object) -> str:
+    return f"{name}={digest_of(name, value)}"
 
 
 def _stamp(settings: Settings, named: Terms) -> Row:
@@ -164,16 +168,11 @@ def _stamp(settings: Settings, named: Terms) -> Row:
 
 def _with_changes(reader: Reader, named: Terms, known: set[str], held_before: set[str]) -> Terms:
     """The lake's terms, with those that are new in the settings, and without those that were taken out of them."""
-    defaults, recorded = default_terms(reader.terms.closing_zone), reader.terms.recorded or {}
-    removed = {name for name, held in zip(recorded, _digests(recorded), strict=True) if held in held_before} - set(
-        named
-    )
-    new = {name: named[name] for name, held in zip(named, _digests(named), strict=True) if held not in known}
-    return (
-        defaults
-        | {name: value for name, value in recorded.items() if name not in removed}
-        | (new if recorded else named)
-    )
+    defaults, recorded = default_terms(reader.terms.closing_zone), reader.terms.recorded
+    if not recorded:
+        return defaults | named
+    kept = {name: value for name, value in recorded.items() if name in named or _held(name, value) not in held_before}
+    return defaults | kept | {name: value for name, value in named.items() if _held(name, value) not in known}
 
 
 def _record(writer: Writer, reader: Reader, wanted: Terms, stamp: Row, is_stamp_new: bool) -> Recorded:

@@ -53,14 +53,7 @@ class Reader:
         """Go on to a later commit, or other settings. True means that the reader's views must be defined again."""
         options = options or self.options
         is_same_lake = (manifest.tables, manifest.log) == (self.manifest.tables, self.manifest.log)
-        # A price file may have been edited. Only terms that have been worked out can be behind any view.
-        row = vars(self.terms).get("other_row")
-        is_same = (options.settings, options.what_if) == (self.options.settings, self.options.what_if)
-        if (
-            is_same_lake
-            and is_same
-            and (not row or row == TermsInUse(self.runner, options, self.terms.supposed).other_row)
-        ):
+        if is_same_lake and self.terms.follow_from(options):
             return False
         self.manifest = manifest
         graph = self.runner.graph

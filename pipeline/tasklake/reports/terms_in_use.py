@@ -1,6 +1,7 @@
 """The terms that one reader goes by: the lake's, under any what-if. Until a lake has terms, they are the settings'."""
 
 from functools import cached_property
+from pathlib import Path
 
 import msgspec
 
@@ -20,9 +21,14 @@ class TermsInUse:
     def __init__(self, runner: Runner, options: Options, supposed: Terms | None = None) -> None:
         """`supposed` takes the place of all the terms."""
         self._runner, self._options, self.supposed = runner, options, supposed
+        self._sources = _sources_of(options)
         rows = runner.defined_relation("terms").order("run_number desc").limit(1)
         # The row of `terms` that is in force, if there is one.
         self.version: Row | None = next(iter(records_of(rows)), None)
+
+    def follow_from(self, options: Options) -> bool:
+        """Whether these are the same settings and flags, and no price file of theirs has been edited since."""
+        return _sources_of(options) == self._sources
 
     @cached_property
     def recorded(self) -> Terms | None:
@@ -82,3 +88,9 @@ class TermsInUse:
         if self.are_the_lakes or not (behind := terms_behind(table)):
             return False
         return bool(self.other_row and behind & self.changed_columns(self.other_row))
+
+
+def _sources_of(options: Options) -> list[object]:
+    both = (options.settings, options.what_if)
+    files = (Path(each.prices).expanduser() for each in both if each.prices)
+    return [*both, *(file.stat().st_mtime_ns for file in files if file.is_file())]
