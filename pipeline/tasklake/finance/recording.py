@@ -85,7 +85,9 @@ def _record_changes(writer: Writer, settings: Settings, named: Terms) -> None:
     stamp = _stamp(settings, named)
     with open_reader(writer.storage, options_of(settings)) as reader:
         if not reader.terms.recorded and (lines := unlike_latest_close(reader)):
-            _tell([NOT_RECORDED, *_indented(lines), "If they are right, run `tasklake terms --apply`."])
+            _tell(
+                logging.WARNING, [NOT_RECORDED, *_indented(lines), "If they are right, run `tasklake terms --apply`."]
+            )
             return
         history = reader.records("recorded_settings")
         own = next((row["held"] for row in reversed(history) if row["author"] == stamp["author"]), None)
@@ -96,8 +98,8 @@ def _record_changes(writer: Writer, settings: Settings, named: Terms) -> None:
         asides = [] if done.changes else list(on_own_settings(reader))
     if done.changes:
         moves = ["That moved the cost:", *_indented(map(str, done.moves))] if done.moves else ["That moved no cost."]
-        _tell(["Recorded these terms in the lake:", *_indented(done.changes), *moves])
-    _tell(map(str, asides))
+        _tell(logging.INFO, ["Recorded these terms in the lake:", *_indented(done.changes), *moves])
+    _tell(logging.WARNING, map(str, asides))
 
 
 def apply_settings(writer: Writer, settings: Settings) -> Recorded:
@@ -199,6 +201,6 @@ def _indented(lines: Iterable[str]) -> list[str]:
     return [*lines[:MOST_LINES], f"  and {counted(rest, 'more line')}"] if rest > 1 else lines
 
 
-def _tell(lines: Iterable[str]) -> None:
+def _tell(level: int, lines: Iterable[str]) -> None:
     if text := "\n".join(map(printable, lines)):
-        log.warning(text)
+        log.log(level, text)
