@@ -63,7 +63,9 @@ def _build_batches(
     database = draft.database
     draft.runner.define("affected_tasks")
     for table in tables:
-        database.connection.execute(f"create table built_{table} as {database.scan_parts(GRAPH[table], {})}")
+        pieces = [f"from built_{table}_{number}" for number in range(len(batches))]
+        rows = " union all by name ".join([database.scan_parts(GRAPH[table], {}), *pieces])
+        database.connection.execute(f"create view built_{table} with (defer_binding) as {rows}")
     for step in logs:
         database.connection.execute(f"create table built_{step.name} as {GRAPH[_target(step)].empty_query}")
     priced = [table for table in tables if terms_behind(table)]
@@ -71,14 +73,14 @@ def _build_batches(
     with ThreadPoolExecutor(1) as spare:
         early: list[Future[None]] = []
 
-        def build(cursor: Database, runner_on: Callable[[Database], Runner]) -> None:
-            runner = runner_on(cursor)
-            _build_trees(runner, others, priced, logs)
+        def build(cursor: Database, number: int) -> None:
+            runner = batches[number](cursor)
+            _build_trees(runner, number, others, priced, logs)
             if len(batches) == 1:  # Pricing a lone batch would leave the other core idle.
                 early.append(spare.submit(_write_stale, draft, others, parts))
-            _keep_rows(runner, priced, priced)
+            _keep_rows(runner, number, priced)
 
-        draft.in_threads(build, batches)
+        draft.in_threads(build, range(len(batches)))
         for step in logs:
             draft.append_log(_target(step), f"from built_{step.name}")
         _write_stale(draft, priced if early else tables, parts)
@@ -185,7 +187,7 @@ def _supplier(draft: Draft, database: Database, parts: set[int], condition: str)
     return supplier
 
 
-def _build_trees(runner: Runner, tables: list[str], priced: list[str], logs: list[Model]) -> None:
+def _build_trees(runner: Runner, number: int, tables: list[str], priced: list[str], logs: list[Model]) -> None:
     for row in runner.records("overlong_chains")[:1] if "task_spend" in tables else ():
         raise TasklakeError(
             f"{row['task_key']} has a chain of parents longer than the limit of {row['max_depth']}; the API allows 5. "
@@ -193,16 +195,16 @@ def _build_trees(runner: Runner, tables: list[str], priced: list[str], logs: lis
         )
     for step in logs:
         runner.connection.execute(f"insert into built_{step.name} by name {runner.query(step.name)}")
-    _keep_rows(runner, tables, [*tables, *priced])
+    _keep_rows(runner, number, tables)
     # Pricing needs the memory of the steps behind those.
     runner.forget_all(but=["member_parts", *(model.name for table in priced for model in GRAPH.inputs_of(table))])
 
 
-def _keep_rows(runner: Runner, tables: list[str], readers: list[str]) -> None:
-    """A table is stored in the runner too if one of the `readers` needs it."""
+def _keep_rows(runner: Runner, number: int, tables: list[str]) -> None:
+    """Store the batch's rows of each table once, where both the later tables and the writing of parts read them."""
     runner.bind(running_part=RUNNING_PART)
-    read = {model.name for table in readers for model in GRAPH.inputs_of(table)}
-    for table in tables:
-        query = f"from {runner.define(table)}" if table in read else runner.query(table)
-        rows = with_parts(table, query, runner.define("fact_parts" if table == "task_facts" else "member_parts"))
-        runner.connection.execute(f"insert into built_{table} by name {rows}")
+    for table in (model.name for model in GRAPH.in_order(tables) if model.name in tables):
+        parts = runner.define("fact_parts" if table == "task_facts" else "member_parts")
+        piece = f"built_{table}_{number}"
+        runner.connection.execute(f"create table {piece} as {with_parts(table, runner.query(table), parts)}")
+        runner.supply(table, f"select * exclude (part) from {piece}")
