@@ -13,7 +13,8 @@ with members as materialized (
     from task_parts
 ),
 
-mentions as not materialized (
+-- Stored, as each reading of the inputs holds the keys of all affected tasks in memory.
+mentions as materialized (
     select task_hash as mentioned, tree from members
     union all
     select parent_hash, tree from members where has_parent
