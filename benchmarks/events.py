@@ -35,9 +35,9 @@ def many_events(plan: Plan) -> Rows:
     yield f"first export with events, {task_count:,} tasks and {call_count:,} model calls", str(found)
 
 
-def add_calls(lake: Path, count: int) -> None:
+def add_calls(lake: Path, count: int, python: Path = Path(sys.executable)) -> None:
     """That many model calls and tool calls for each task that has ended."""
-    measure([sys.executable, Path(__file__).with_name("add_calls.py"), lake, count])
+    measure([python, Path(__file__).with_name("add_calls.py"), lake, count])
 
 
 def many_calls(plan: Plan) -> Rows:

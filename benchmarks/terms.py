@@ -40,7 +40,7 @@ def release(plan: Plan) -> Rows:
 
         yield f"first export, {task_count:,} tasks", _in_turns(first, programs, plan.repeats)
         for python, lake in lakes.items():
-            measure([python, Path(__file__).with_name("add_calls.py"), lake, 100])
+            add_calls(lake, 100, python)
             _export(python, server, lake, has_events=True)
         server.call("pass_an_hour", 100)
         yield f"hourly export, {task_count * 100:,} model calls", _in_turns(hourly, programs, 3 * plan.repeats)

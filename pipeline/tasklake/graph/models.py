@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -242,6 +242,10 @@ class Graph(Mapping[str, Model]):
         for name in names:
             visit(name, ())
         return list(ordered.values())
+
+    def ordered(self, names: Collection[str]) -> list[Model]:
+        """These alone, each after those of them that it needs."""
+        return [model for model in self.in_order(names) if model.name in names]
 
     def inputs_of(self, name: str) -> list[Model]:
         """All that a relation needs, as far back as the nearest tables and sources."""

@@ -101,7 +101,7 @@ def _define_views(reader: Reader, tables: dict[str, str | None], own_terms: Row 
 def _queries_of_tables(lake: Reader) -> dict[str, str | None]:
     """Each after those that it reads. None for one that must be worked out from them: it is missing or unpriced."""
     queries: dict[str, str | None] = {}
-    for table in (model for model in GRAPH.in_order(GRAPH.of_kind("table")) if model.kind == "table"):
+    for table in GRAPH.ordered(GRAPH.of_kind("table")):
         sources = [model.name for model in GRAPH.inputs_of(table.name) if model.kind in ("table", *SOURCE_KINDS)]
         is_missing = table.name not in lake.manifest.tables and all(name in lake.manifest.tables for name in sources)
         # With no rules it is empty until the lake has some. Its SQL would make every view too slow to plan.

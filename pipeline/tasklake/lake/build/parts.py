@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
+import duckdb
+
 from tasklake.graph.models import GRAPH
 from tasklake.lake.database import Database
 from tasklake.lake.draft import Draft
@@ -16,6 +18,10 @@ EVENTS_PER_TASK = 20
 def tables_by(partition: str | None) -> list[str]:
     """The tables that are built a task at a time, a tree at a time, or whole."""
     return [name for name, table in GRAPH.of_kind("table").items() if table.declared.partition == partition]
+
+
+def parts_in(rows: duckdb.DuckDBPyRelation) -> set[int]:
+    return {part for (part,) in rows.unique("part").fetchall()}
 
 
 def assign_parts(draft: Draft) -> dict[int, int]:
@@ -69,14 +75,13 @@ def stale_parts(draft: Draft, database: Database, table: str, parts: Collection[
     return sorted({*stale, *(part for group in groups for part in _differing_parts(database, table, group, keys))})
 
 
-def _differing_parts(database: Database, table: str, files: Mapping[int, DataFile], keys: str) -> list[int]:
+def _differing_parts(database: Database, table: str, files: Mapping[int, DataFile], keys: str) -> set[int]:
     rows = f"select part, {GRAPH[table].select_list} from"
     old = f"{rows} ({database.scan_parts(GRAPH[table], files)}) semi join {keys} using (task_key)"
     new = f"{rows} built_{table} where part in {list(files)}"
     signed = f"select *, -1 as sign from ({old}) union all select *, 1 from ({new})"
     differing = f"select * exclude (sign), sum(sign) as balance from ({signed}) group by all"
-    found = database.connection.execute(f"select distinct part from ({differing}) where balance <> 0").fetchall()
-    return [part for (part,) in found]
+    return parts_in(database.connection.sql(f"from ({differing}) where balance <> 0"))
 
 
 def rewrite_part(draft: Draft, database: Database, table: str, part: int, keys: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from tasklake.graph.models import GRAPH, Model
-from tasklake.lake.build.parts import assign_parts, tables_by
+from tasklake.lake.build.parts import assign_parts, parts_in, tables_by
 from tasklake.lake.build.tasks import build_task_tables
 from tasklake.lake.build.terms import terms_behind
 from tasklake.lake.build.trees import add_remodelled_tasks, build_tree_tables, price_again
@@ -17,8 +17,7 @@ PRICED_BY = ("terms", "agents")
 def appending_steps(partition: str | None) -> list[Model]:
     """The steps whose rows a commit adds to the log, each after those that it reads."""
     steps = {name: step for name, step in GRAPH.items() if step.path.parent.name == "log" and step.declared.appends_to}
-    ordered = GRAPH.in_order(name for name, step in steps.items() if step.declared.partition == partition)
-    return [model for model in ordered if model.name in steps]
+    return GRAPH.ordered([name for name, step in steps.items() if step.declared.partition == partition])
 
 
 def build_changes(draft: Draft, changed_tasks: str) -> None:
@@ -43,9 +42,8 @@ def build_again(draft: Draft, tables: Collection[str], *, logs_spend: bool) -> N
 
 def build_whole_tables(draft: Draft) -> None:
     """Write each table that has no partition, and the running part of task_facts, if its inputs have changed."""
-    whole = tables_by(None)
     draft.runner.forget_all()
-    _build_if_due(draft, [model.name for model in GRAPH.in_order(whole) if model.name in whole])
+    _build_if_due(draft, [model.name for model in GRAPH.ordered(tables_by(None))])
     _refresh_running_facts(draft)
 
 
@@ -65,12 +63,7 @@ def _refresh_running_facts(draft: Draft) -> None:
     runner.supply("task_facts", database.scan(GRAPH["task_facts"], [file]), is_stored=True)
     is_running = "task_key in (select task_key from task_facts)"
     activity = database.scan_parts(GRAPH["task_activity"], tables["task_activity"])
-    parts = [
-        part
-        for (part,) in database.connection.execute(
-            f"select distinct part from ({activity}) where {is_running}"
-        ).fetchall()
-    ]
+    parts = parts_in(database.connection.sql(f"from ({activity}) where {is_running}"))
     for table in ("task_activity", "status_history", "observations"):
         runner.supply(
             table, f"from ({database.scan(GRAPH[table], map(tables[table].__getitem__, parts))}) where {is_running}"

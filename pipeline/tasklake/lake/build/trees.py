@@ -8,7 +8,7 @@ from functools import partial
 from tasklake.errors import TasklakeError
 from tasklake.graph.models import GRAPH, Model
 from tasklake.graph.runner import Purpose, Row, Runner, records_of
-from tasklake.lake.build.parts import rewrite_part, stale_parts, tables_by, with_parts
+from tasklake.lake.build.parts import parts_in, rewrite_part, stale_parts, tables_by, with_parts
 from tasklake.lake.build.terms import terms_behind
 from tasklake.lake.database import Database
 from tasklake.lake.draft import Draft
@@ -50,7 +50,7 @@ def add_remodelled_tasks(draft: Draft) -> set[int]:
     if not runner.count("new_agent_periods"):
         return set()
     runner.supply("spend_entries", database.scan_parts(GRAPH["spend_entries"], before["spend_entries"]))
-    parts = {part for (part,) in runner.defined_relation("remodelled_tasks").unique("part").fetchall()}
+    parts = parts_in(runner.defined_relation("remodelled_tasks"))
     tasks = f"select task_key from {runner.define('changed_parts')} union select task_key from remodelled_tasks"
     runner.supply("affected_tasks", tasks, is_stored=True)
     runner.forget("spend_entries")
@@ -111,7 +111,7 @@ def _find_affected(draft: Draft, parts: set[int]) -> set[int]:
     runner.supply("previous_task_spend", previous)
     runner.supply("seed_tasks", f"from affected_tasks union {runner.query('referenced_tasks')}", is_stored=True)
     while runner.count("seed_tasks"):
-        parts = parts | {part for (part,) in runner.defined_relation("former_relatives").unique("part").fetchall()}
+        parts = parts | parts_in(runner.defined_relation("former_relatives"))
         runner.supply("affected_tasks", runner.query("widened_tasks"), is_stored=True)
         _narrow(draft, parts, IS_AFFECTED)
         runner.supply("seed_tasks", runner.query("referenced_tasks"), is_stored=True)
@@ -203,7 +203,7 @@ def _build_trees(runner: Runner, number: int, tables: list[str], priced: list[st
 def _keep_rows(runner: Runner, number: int, tables: list[str]) -> None:
     """Store the batch's rows of each table once, where both the later tables and the writing of parts read them."""
     runner.bind(running_part=RUNNING_PART)
-    for table in (model.name for model in GRAPH.in_order(tables) if model.name in tables):
+    for table in (model.name for model in GRAPH.ordered(tables)):
         parts = runner.define("fact_parts" if table == "task_facts" else "member_parts")
         piece = f"built_{table}_{number}"
         runner.connection.execute(f"create table {piece} as {with_parts(table, runner.query(table), parts)}")
