@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --editable .
 
-.PHONY: demo test lint bounds benchmark engines focus docs lock
+.PHONY: demo test test-deployed lint bounds benchmark engines focus docs lock
 
 demo: $(BIN)/uv
 	@$(INSTALL)
@@ -11,7 +11,12 @@ demo: $(BIN)/uv
 
 test: $(BIN)/uv
 	$(INSTALL) --group dev
-	$(BIN)/pytest --numprocesses 3
+	$(BIN)/pytest --numprocesses 3 -m "not deployed"
+
+# A plain install, Prefect's server and worker, Dask and the notebooks.
+test-deployed: $(BIN)/uv
+	$(INSTALL) --group dev
+	$(BIN)/pytest --numprocesses 2 -m deployed
 
 lint: $(BIN)/uv
 	$(INSTALL) --group dev

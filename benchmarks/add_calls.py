@@ -6,9 +6,9 @@ Arguments: LAKE CALLS_PER_TASK.
 import sys
 
 from tasklake.graph.models import GRAPH
-from tasklake.lake.build.tables import build_changes
-from tasklake.lake.commit.upgrade import open_upgraded
-from tasklake.storage.places import open_storage
+from tasklake.lake.tables import build_changes
+from tasklake.lake.upgrade import open_upgraded
+from tasklake.storage import open_storage
 
 ENDED_TASKS = """
     create table ended as
@@ -37,8 +37,7 @@ LOG = {
         from ({CALLS})
     """,
     "log_cursors": """
-        select task_key, filed_at, filed_at + to_days(1) as observed_at, 'finished' as state,
-            current_field_set() as field_set
+        select task_key, filed_at, filed_at + to_days(1) as observed_at, 'finished' as state
         from ended
     """,
 }
@@ -47,7 +46,7 @@ LOG = {
 def add_calls(lake: str, count: int) -> None:
     with open_upgraded(open_storage(lake)) as writer, writer.draft() as draft:
         runner = draft.runner
-        for name in ("tasks", "task_spend", "current_field_set"):
+        for name in ("tasks", "task_spend"):
             runner.define(name)
         runner.connection.execute(ENDED_TASKS.format(count=count))
         for name, query in LOG.items():

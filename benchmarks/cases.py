@@ -14,7 +14,7 @@ from benchmarks.reading import COMMANDS, timed, timed_close, timed_savings
 from benchmarks.search import search
 from benchmarks.server import Server, serving
 from benchmarks.shapes import large_tasks, template
-from benchmarks.terms import new_terms, release
+from benchmarks.terms import new_terms, release, small_export
 
 NAMES = {
     "tasklake": "tasklake",
@@ -94,5 +94,6 @@ def _incremental(plan: Plan, server: Server, first: Measurement) -> str:
 
 _OF_TASKS = (peers, latency, scale, baseline, hourly, start, large_tasks, template, bucket, dask_workers)
 CASES: dict[str, Callable[[Plan], Rows]] = {
-    case.__name__: case for case in (*_OF_TASKS, events, many_events, many_calls, search, release, new_terms)
+    case.__name__: case
+    for case in (*_OF_TASKS, events, many_events, many_calls, search, release, small_export, new_terms)
 }

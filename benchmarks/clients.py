@@ -9,8 +9,7 @@ from benchmarks.measure import TASKLAKE, Measurement, measure, median
 from benchmarks.plan import Plan
 from benchmarks.reading import copy_lake
 from benchmarks.server import Server
-from tasklake.api.messages import Task
-from tasklake.api.shapes import field_mask
+from tasklake.api.messages import Task, field_mask
 
 PEERS = Path(__file__).parent / "peers"
 

@@ -12,6 +12,7 @@ from benchmarks.reading import timed, timed_close, timed_savings
 from benchmarks.server import serving
 
 CALLS_PER_TASK = 10
+REPOSITORY = Path(__file__).parents[1]
 
 
 def events(plan: Plan) -> Rows:
@@ -35,9 +36,9 @@ def many_events(plan: Plan) -> Rows:
     yield f"first export with events, {task_count:,} tasks and {call_count:,} model calls", str(found)
 
 
-def add_calls(lake: Path, count: int, python: Path = Path(sys.executable)) -> None:
-    """That many model calls and tool calls for each task that has ended."""
-    measure([python, Path(__file__).with_name("add_calls.py"), lake, count])
+def add_calls(lake: Path, count: int, python: Path = Path(sys.executable), checkout: Path = REPOSITORY) -> None:
+    """That many model calls and tool calls for each task that has ended, by the script of the lake's own release."""
+    measure([python, checkout / "benchmarks/add_calls.py", lake, count])
 
 
 def many_calls(plan: Plan) -> Rows:

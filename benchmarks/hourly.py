@@ -4,6 +4,7 @@ import multiprocessing
 from pathlib import Path
 
 from benchmarks.server import Server
+from tasklake.run import export_directly
 
 CHANGES_AN_HOUR = 20
 
@@ -17,11 +18,10 @@ def export_hourly(server: Server, lake: Path, export_count: int) -> None:
 
 
 def _export(server: Server, lake: Path, export_count: int) -> None:
-    from tasklake.export.steps import export
-    from tasklake.settings import Settings
+    from tasklake.settings import settings_of
 
-    settings = Settings(lake=str(lake), parents=(server.parent,), endpoint=server.url, max_rpm=0, events=False)
+    settings = settings_of(lake=str(lake), parents=(server.parent,), endpoint=server.url, max_rpm=0, events=False)
     for _ in range(export_count):
         server.call("pass_an_hour", CHANGES_AN_HOUR)
-        if errors := export(settings).errors:
+        if errors := export_directly(settings).errors:
             raise SystemExit(errors[0])

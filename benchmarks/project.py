@@ -4,9 +4,8 @@ import random
 import string
 from datetime import UTC, datetime
 
-from tasklake.emulator.behaviour import Behaviour
 from tasklake.emulator.scenario import JOBS
-from tasklake.emulator.world import TERMINAL, Goal, Task, Usage, Verifier, World
+from tasklake.emulator.world import TERMINAL, Behaviour, Goal, Task, Usage, Verifier, World
 
 DAYS = 180
 PROMPT_CHARACTERS = 2048
@@ -67,6 +66,18 @@ class LargeProject:
         self._tree.append(task)
         self._tasks.append(task)
         return task
+
+
+class RunningTasks:
+    def __init__(self, task_count: int) -> None:
+        self.world = World()
+        self._tasks = [self.world.create(status="WORKING", model="gemini-2.5-flash") for _ in range(task_count)]
+        self.world.advance(hours=1)
+
+    def pass_an_hour(self, change_count: int) -> None:
+        for task in self._tasks[:change_count]:
+            self.world.spend(task, 1000)
+        self.world.advance(hours=1)
 
 
 class LongTask:

@@ -9,7 +9,7 @@ from benchmarks.plan import Plan, Rows
 from benchmarks.project import LongTask, OldTemplate, WideTree
 from benchmarks.server import serving
 from tasklake.lake.manifest import read_manifest
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 
 def large_tasks(plan: Plan) -> Rows:

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.clients import command_of, run_client
-from benchmarks.events import CALLS_PER_TASK, add_calls
+from benchmarks.events import CALLS_PER_TASK, REPOSITORY, add_calls
 from benchmarks.measure import TASKLAKE, Measurement, measure, median
 from benchmarks.plan import Plan, Rows
+from benchmarks.project import RunningTasks
 from benchmarks.reading import copy_lake
 from benchmarks.server import Server, serving
 
-REPOSITORY = Path(__file__).parents[1]
 # The last release whose tables held no dollars.
 RELEASE = "f90d34e"
 DISCOUNT, RULE = 'discount = "10%"\n', '[[label_rules]]\nlabel = "team="\nset = "team=support"\n'
@@ -39,11 +39,27 @@ def release(plan: Plan) -> Rows:
             return _export(python, server, plan.work / "copy", has_events=True)
 
         yield f"first export, {task_count:,} tasks", _in_turns(first, programs, plan.repeats)
-        for python, lake in lakes.items():
-            add_calls(lake, 100, python)
+        for (python, lake), checkout in zip(lakes.items(), (REPOSITORY, plan.work / RELEASE), strict=True):
+            add_calls(lake, 100, python, checkout)
             _export(python, server, lake, has_events=True)
         server.call("pass_an_hour", 100)
         yield f"hourly export, {task_count * 100:,} model calls", _in_turns(hourly, programs, 3 * plan.repeats)
+
+
+def small_export(plan: Plan) -> Rows:
+    """An export that finds one changed task among 20, which is all start-up and planning."""
+    programs = [Path(sys.executable), _installed(plan.work / RELEASE)]
+    lakes = {program: plan.work / f"lake-{number}" for number, program in enumerate(programs)}
+    with serving(20, RunningTasks) as server:
+
+        def following(python: Path) -> Measurement:
+            copy_lake(lakes[python], plan.work / "copy")
+            return _export(python, server, plan.work / "copy", has_events=False)
+
+        for python, lake in lakes.items():
+            _export(python, server, lake, has_events=False)
+        server.call("pass_an_hour", 1)
+        yield "export of one changed task", _in_turns(following, programs, 5 * plan.repeats)
 
 
 def new_terms(plan: Plan) -> Rows:
@@ -99,4 +115,7 @@ def _in_turns(run: Callable[[Path], Measurement], programs: list[Path], repeats:
     """The first turn prepares the server's pages, and is not counted."""
     turns = [[run(python) for python in programs] for _ in range(repeats + 1)]
     now, then = map(median, zip(*turns[1:], strict=True))
-    return f"{now}; {now.seconds / then.seconds:.2f} times {RELEASE}'s {then}"
+    ratios = (
+        f"{now.seconds / then.seconds:.2f} times the time and {now.cpu_seconds / then.cpu_seconds:.2f} times the CPU"
+    )
+    return f"{now}; {ratios} of {RELEASE}'s {then}"

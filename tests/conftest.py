@@ -35,15 +35,13 @@ from hypothesis import HealthCheck, settings  # noqa: E402
 from support.prefect_server import api_url, find, server  # noqa: E402, F401
 from support.project import Project, Result  # noqa: E402
 from support.receiver import receiving  # noqa: E402
+from tasklake.api.pace import for_each  # noqa: E402
 from tasklake.api.transport import FIRST_WAIT_SECONDS  # noqa: E402
 from tasklake.cli import main  # noqa: E402
 from tasklake.demo import simulate_exports  # noqa: E402
-from tasklake.emulator.behaviour import Behaviour  # noqa: E402
 from tasklake.emulator.server import Emulator  # noqa: E402
-from tasklake.emulator.world import World  # noqa: E402
-from tasklake.export.steps import export  # noqa: E402
-from tasklake.export.threads import for_each  # noqa: E402
-from tasklake.storage.places import open_storage  # noqa: E402
+from tasklake.emulator.world import Behaviour, World  # noqa: E402
+from tasklake.storage import open_storage  # noqa: E402
 
 # A job that is started in the background ignores SIGINT, and so would each process to which a test sends Ctrl-C.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -65,7 +63,7 @@ def outside_the_checkout(tmp_path_factory):
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tasklake.api.transport.FIRST_WAIT_SECONDS", 0.001)
-    monkeypatch.setattr("tasklake.lake.commit.upgrade.LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr("tasklake.lake.upgrade.LOCK_WAIT_SECONDS", 0)
 
 
 @pytest.fixture
@@ -135,5 +133,5 @@ def demo_lake(tmp_path_factory, worker_id):
     folder = (base.parent if worker_id != "master" else base) / "demo"
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            list(simulate_exports(open_storage(folder), partial(export, is_demo=True)))
+            list(simulate_exports(open_storage(folder)))
     return folder

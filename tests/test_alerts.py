@@ -11,28 +11,25 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
-import msgspec
 import pytest
 import requests
 
 from support.project import Project, every_byte, record
 from support.receiver import SECRET, MailServer, receiving
-from tasklake.delivery.alerts import dispatch, sending
-from tasklake.delivery.alerts.channels import channels_of, inert
-from tasklake.delivery.alerts.dispatch import Message
-from tasklake.delivery.alerts.sending import Delivery, send_new_alerts
-from tasklake.delivery.settings_check import check_settings_file
+from tasklake.delivery.alerts import Delivery, send_new_alerts
+from tasklake.delivery.channels import Message, channels_of, dispatch, inert
 from tasklake.demo import EXPORT_TIMES
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import World
 from tasklake.errors import UsageError
 from tasklake.graph.models import GRAPH
-from tasklake.lake.commit.writer import open_writer
+from tasklake.lake.upgrade import open_in_turn
+from tasklake.lake.writer import open_writer
 from tasklake.reports.notes.alerts import Alert, Messages
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
-from tasklake.settings import load_settings, notify_urls
-from tasklake.storage.places import open_storage
+from tasklake.settings import checked_settings, load_settings, notify_urls
+from tasklake.storage import open_storage
 
 # Every token costs the same, so that 1,000 are a dollar however they are estimated.
 PRICES = "model,effective_from,input,cached_input,output\nflat,2026-01-01,1000,1000,1000\n"
@@ -49,7 +46,7 @@ def configure(*urls, rest=BUDGET):
 
 def configured_terms():
     settings = load_settings()
-    return {name: getattr(settings, name) for name in ("prices", "budgets", "alerts", "max_age")}
+    return {name: getattr(settings.terms, name) for name in ("prices", "budgets", "alerts")}
 
 
 def configure_lake(*urls, rest=BUDGET):
@@ -76,6 +73,10 @@ def burnt_lake(tmp_path_factory):
 @pytest.fixture
 def lake(burnt_lake):
     return Path(shutil.copytree(burnt_lake, "lake"))
+
+
+def send_as_a_flow(settings):
+    return send_new_alerts(settings.lake, settings.reading, notify_urls(settings), {}, is_flow=True)
 
 
 def test_alerts_name_the_cause_and_a_command_that_gives_the_same_amount(cli, lake):
@@ -164,14 +165,14 @@ def test_each_address_gets_each_alert_once_and_the_record_survives_a_lost_manife
 
 def test_a_slow_answer_is_waited_for_and_holds_up_no_later_message(hook, monkeypatch):
     monkeypatch.setattr("apprise.URLBase.socket_read_timeout", 0.01)
-    monkeypatch.setattr(dispatch, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("tasklake.delivery.channels.PATIENCE_SECONDS", 0.2)
     configure(hook.url)
     last_has_come, seen_by_first = threading.Event(), []
     hook.on_message = lambda message: (
         seen_by_first.append(last_has_come.wait(20)) if message["title"] == "A" else last_has_come.set()
     )
-    (channel,) = channels_of(load_settings())
-    dispatch.dispatch(messages := [Message(channel, title, "text") for title in "AB"])
+    (channel,) = channels_of(notify_urls(load_settings()), load_settings().terms.budgets)
+    dispatch(messages := [Message(channel, title, "text") for title in "AB"])
     assert ([each.is_sent for each in messages], seen_by_first) == ([True, True], [True])
     assert sorted(hook.take_titles()) == ["A", "B"]
 
@@ -185,13 +186,13 @@ def test_a_receiver_that_was_down_gets_what_has_stopped_holding_but_no_erased_ti
     world.spend(task, 60_000)
     project.export(**configured_terms())
     hook.status = 503
-    assert "2 alerts could not be delivered" in send_new_alerts(settings).errors[0]
+    assert "2 alerts could not be delivered" in send_as_a_flow(settings).errors[0]
     hook.status = 200
     for _ in range(2):
         world.advance(days=14)
         project.export(**configured_terms())
     assert cli("erase", "top", "--lake", project.lake, "--yes").status == 0
-    assert send_new_alerts(settings) == Delivery(message_count=2)
+    assert send_as_a_flow(settings) == Delivery(message_count=2)
     budget, runaway = (message["message"] for message in hook.messages)
     assert "may no longer hold" in budget and '"Search" has reached 50%' in budget and "--label team=search" in budget
     assert "The tree of top spent $60.00" in runaway and b"Ada" not in every_byte(project.lake)
@@ -206,7 +207,7 @@ def test_a_budget_that_a_wrong_rate_overspent_is_sent_again_when_it_really_is(pr
         project.world.advance(hours=1)
         project.world.spend(task, tokens)
         project.export(**configured_terms())
-        send_new_alerts(settings, is_flow=False)
+        send_new_alerts(settings.lake, settings.reading, notify_urls(settings), {}, is_flow=False)
         assert hook.take_titles() == titles
 
 
@@ -242,30 +243,29 @@ def test_a_budgets_url_is_never_taken_as_part_of_the_url_before_it(monkeypatch, 
 
 def test_a_flow_gets_each_alert_once_from_any_folder_and_uses_none_up(lake, hook, monkeypatch):
     configure_lake()
-    assert [row["rule"] for row in send_new_alerts(load_settings()).alerts] == ["budget", "runaway"]
+    assert [row["rule"] for row in send_as_a_flow(load_settings()).alerts] == ["budget", "runaway"]
     configure(hook.url)
-    parameters = msgspec.to_builtins(
-        load_settings(lake=str(lake.absolute()), prices=str(Path("prices.csv").absolute()))
-    )
+    parameters = {"lake": str(lake.absolute()), "notify_file": load_settings().notify_file}
     assert SECRET not in json.dumps(parameters)
     monkeypatch.chdir(lake)
-    assert send_new_alerts(load_settings(**parameters), is_demo=True) == Delivery()
-    assert send_new_alerts(load_settings(**parameters)) == Delivery(message_count=2)
+    assert send_as_a_flow(load_settings(**parameters)) == Delivery(message_count=2)
     assert hook.take_titles() == TITLES
-    assert send_new_alerts(load_settings(lake="none")) == Delivery() and not Path("none").exists()
+    assert send_as_a_flow(load_settings(lake="none")) == Delivery() and not Path("none").exists()
 
 
 def test_two_senders_at_once_send_once_and_a_busy_lake_loses_nothing(lake, hook, monkeypatch):
     configure_lake(hook.url)
     with open_writer(open_storage(lake)):
-        assert "Another writer has locked the lake" in send_new_alerts(load_settings()).errors[0]
+        assert "Another writer has locked the lake" in send_as_a_flow(load_settings()).errors[0]
     assert hook.messages == []
     # Neither takes the lock until both have found the alerts unsent.
-    both, in_turn = threading.Barrier(2, timeout=60), sending.open_in_turn
-    monkeypatch.setattr(sending, "open_in_turn", lambda storage, **kind: (both.wait(), in_turn(storage, **kind))[1])
-    monkeypatch.setattr("tasklake.lake.commit.upgrade.LOCK_WAIT_SECONDS", 60)
+    both, in_turn = threading.Barrier(2, timeout=60), open_in_turn
+    monkeypatch.setattr(
+        "tasklake.delivery.alerts.open_in_turn", lambda storage, **kind: (both.wait(), in_turn(storage, **kind))[1]
+    )
+    monkeypatch.setattr("tasklake.lake.upgrade.LOCK_WAIT_SECONDS", 60)
     with ThreadPoolExecutor(2) as pool:
-        deliveries = list(pool.map(send_new_alerts, [load_settings()] * 2))
+        deliveries = list(pool.map(send_as_a_flow, [load_settings()] * 2))
     assert sorted((len(each.alerts), each.errors) for each in deliveries) == [(0, []), (2, [])]
     assert hook.take_titles() == TITLES
 
@@ -276,9 +276,9 @@ def test_hundreds_of_stuck_tasks_are_a_few_messages(cli, project, hook):
     project.world.advance(days=2)
     project.export()
     settings = load_settings(lake=str(project.lake))
-    assert len(send_new_alerts(settings).alerts) == 200
+    assert len(send_as_a_flow(settings).alerts) == 200
     assert hook.take_titles()[10:] == ["tasklake waiting: 190 more"]
-    assert send_new_alerts(settings) == Delivery()
+    assert send_as_a_flow(settings) == Delivery()
 
 
 def test_a_title_stays_text_in_what_apprise_posts_for_each_service(cli, lake, hook, monkeypatch):
@@ -343,8 +343,7 @@ def test_the_demos_runaway_is_caught_at_the_first_export_that_shows_it_and_no_ot
         ('[alerts]\ntz = "UTC"', "top of the file"),
         ('[alerts]\noff = ["spikes"]', "Did you mean 'spike'"),
         ("[alerts]\nthresholds = [0.5, 0.9]", "percentages"),
-        ('[alerts]\nmax_age = "soon"', "not a length of time"),
-        ('max_age = "1h"\n[alerts]\nmax_age = "2h"', "twice"),
+        ('[alerts]\nmax_wait = "soon"', "not a length of time"),
         *((f"[alerts]\nrunaway_usd = {bad}", "runaway_usd") for bad in ("0", "-5", "nan", "inf", "true", '"1.000"')),
         (BUDGET * 2, "Rename one"),
         (BUDGET.replace("team=search", "search"), "KEY=VALUE"),
@@ -356,15 +355,11 @@ def test_the_demos_runaway_is_caught_at_the_first_export_that_shows_it_and_no_ot
 def test_bad_settings_are_refused_by_name_without_the_url(text, cause):
     Path("tasklake.toml").write_text(text)
     with pytest.raises(UsageError, match=re.escape(cause)) as refusal:
-        check_settings_file()
-        channels_of(load_settings())
+        channels_of(notify_urls(settings := checked_settings()), settings.terms.budgets)
     assert SECRET not in str(refusal.value)
 
 
-def test_max_age_under_alerts_is_the_top_level_setting(lake):
-    configure_lake(rest='[Alerts]\nMax-Age = "1s"\noff = ["runaway"]')
-    assert load_settings().max_age == "1s"
-    with open_reader(open_storage(lake), parse_options()) as reader:
-        limits = reader.runner.defined_relation("alert_limits")
-        assert limits.select("max_age_seconds, rules_off").fetchall() == [(1, ["runaway"])]
-        assert "runaway" not in [row["rule"] for row in reader.records("held_alerts")]
+def test_max_age_under_alerts_is_refused_with_its_place(cli):
+    Path("tasklake.toml").write_text('[alerts]\nmax_age = "1s"')
+    result = cli("status")
+    assert (result.status, "'max_age'" in result.err, "top of the file" in result.err) == (2, True, True)

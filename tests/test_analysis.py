@@ -123,7 +123,6 @@ def test_open_lake_and_views_file_follow_later_exports(project, cli):
     project.export()
     expected = [(1_000_000, Decimal("0.52"))]
     assert lake.sql("from reports.cost")["tokens"].tolist() == [1_000_000]
-    assert "statement" not in lake._views.reader.runner.defined  # A query defines only the views that it names.
     assert lake.connection.execute(TOTALS).fetchall() == expected
     with duckdb.connect("tasklake.duckdb", read_only=True) as plain:
         assert plain.execute(TOTALS).fetchall() == expected

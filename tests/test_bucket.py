@@ -14,11 +14,10 @@ from support.bucket_store import BucketStore
 from support.project import TASKLAKE, report, run, sql
 from support.servers import free_port, running
 from tasklake.emulator.world import Usage
-from tasklake.storage.base import MANIFEST, Overtaken
+from tasklake.storage import open_storage
+from tasklake.storage.base import MANIFEST, LakeBusy, Overtaken
 from tasklake.storage.cache import Cache
 from tasklake.storage.lease import LEASE_SECONDS, Lease
-from tasklake.storage.locks import LakeBusy
-from tasklake.storage.places import open_storage
 
 LAKE = "gs://lakes/lake"
 
@@ -134,7 +133,7 @@ def test_of_writers_that_all_saw_a_free_lease_one_wins(store):
 
 
 def test_lease_is_taken_early_only_from_a_holder_that_died_on_this_disk(store, tmp_path, monkeypatch):
-    dies = f"import os, tasklake.storage.places as p; p.open_storage({LAKE!r}).lock().acquire(); os._exit(0)"
+    dies = f"import os, tasklake.storage as p; p.open_storage({LAKE!r}).lock().acquire(); os._exit(0)"
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     subprocess.run([sys.executable, "-c", dies], check=True)
     # As from another container: the same host name, and no process of that id.

@@ -9,8 +9,7 @@ from genai_prices.data import providers
 from msgspec.structs import replace
 
 from tasklake.pricing import vertex
-from tasklake.pricing.library import library_aliases, library_rates
-from tasklake.pricing.vertex import built_in_rates, model_aliases, reviewed_rates
+from tasklake.pricing.vertex import built_in_rates, library_aliases, library_rates, model_aliases, reviewed_rates
 
 GOOGLE = next(provider for provider in providers if provider.id == "google")
 # Input, cached input and output; the same for long prompts, where that differs; and the premium in November 2026.

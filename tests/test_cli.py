@@ -13,11 +13,11 @@ import pytest
 from rich.console import Console
 
 from support.project import TASKLAKE, VIEWS, files_in, run
-from tasklake.delivery.extras import extras_of
+from tasklake.delivery.report import extras_of
 from tasklake.reports.catalog import REPORTS
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 PARENT = "projects/p/locations/us"
 
@@ -44,7 +44,7 @@ PARENT = "projects/p/locations/us"
         ("report cost --output-share 10", 2, "fraction"),
         ("report cost --limit -1", 2, "--limit"),
         ("report cost --output cost.pdf", 2, "--format"),
-        ("report budgets --by agent", 2, "takes no --by"),
+        ("report task-limits --by agent", 2, "takes no --by"),
         ("status --max-age soon", 2, "2h"),
         ("rebuild", 1, "no lake"),
         ("check --lake s3://bucket", 2, "gs://"),

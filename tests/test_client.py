@@ -26,8 +26,8 @@ def in_turn(project, *replies):
 
 def first_page(project, **given):
     """Through an export's own client, with no lake to build."""
-    (scope,) = scopes_of(settings := project.settings(**given))
-    with open_client(scope, settings, RateLimit(0), False, new_run(scope)) as client:
+    (scope,) = scopes_of(fetching := project.settings(**given).fetching)
+    with open_client(scope, fetching, RateLimit(0), False, new_run(scope)) as client:
         return client.list_tasks(scope.parent, "create_time", scope.filter, None)[0].versions
 
 

@@ -14,10 +14,10 @@ from tasklake.dates import month_range
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.errors import UsageError
-from tasklake.finance.invoices import parse_invoice
 from tasklake.finance.months import close_month
+from tasklake.pricing.cells import parse_invoice
 from tasklake.reports.options import parse_options
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 HALF_PRICE = f"model,effective_from,input,cached_input,output\n{PRO},2026-01-01,0.625,0.0625,5\n"
 NOVEMBER = {("usage", "2026-11", team, None): Decimal("2.25") for team in ("search", "payments", None)}
@@ -78,8 +78,8 @@ def data_of(lake):
 
 
 def test_a_relabel_adjusts_the_next_month_and_closes_survive_a_rebuild(project, cli, statement, monkeypatch):
-    monkeypatch.setattr("tasklake.lake.build.parts.TASKS_PER_PART", 1)
-    monkeypatch.setattr("tasklake.lake.commit.compaction.MAX_SMALL_FILES", 1)
+    monkeypatch.setattr("tasklake.lake.parts.TASKS_PER_PART", 1)
+    monkeypatch.setattr("tasklake.lake.draft.MAX_SMALL_FILES", 1)
     november(project)
     assert cli("close", "2026-11").out == "Closed 2026-11 in UTC: $6.75 for 3,300,000 tokens.\n"
     december(project)

@@ -14,11 +14,11 @@ import pytest
 from support.project import RUN_TABLES, TABLES, TASKLAKE, ask, contents, run
 from tasklake.emulator.server import error_reply
 from tasklake.emulator.world import Usage
-from tasklake.lake.commit.publish import is_published
 from tasklake.lake.manifest import read_manifest
+from tasklake.lake.writer import is_published
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 KILLED_EXPORT = [sys.executable, Path(__file__).parent / "support/killed_export.py"]
 ANSWERS = tuple(name for name in TABLES if name not in RUN_TABLES)

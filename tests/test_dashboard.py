@@ -18,7 +18,7 @@ from tasklake.render.cells import marked_cost, signed_dollars
 from tasklake.render.dashboard import words
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 from tasklake.text import dollars
 
 CHROMIUM = shutil.which("chromium")

@@ -50,7 +50,7 @@ def test_out_of_time_only_changed_tasks_are_read_and_close_and_budgets_wait_for_
     monkeypatch.setattr("tasklake.export.event_queue.BRIEF_SECONDS", 0)
     monkeypatch.setattr("tasklake.export.backfill.BACKLOG_SECONDS", 0)
     Path("tasklake.toml").write_text('[[budgets]]\nname = "All"\nmonthly_usd = 500')
-    budgets = load_settings().budgets
+    budgets = load_settings().terms.budgets
 
     def state():
         return cli("report", "monthly-budgets", "--month=2026-11", "--format=json", *lake).json[0]["state"]

@@ -14,11 +14,12 @@ from pathlib import Path
 import pytest
 
 import tasklake
-from tasklake.cli.commands.demo import next_commands
-from tasklake.demo import BILL_FILE, RUNAWAY_ROOT, RUNAWAY_TASK, SETTINGS_FILE, plain_options
-from tasklake.emulator.live import live_emulator
-from tasklake.export.simulated import EMULATED_PROJECT, is_emulated
-from tasklake.settings import Settings
+from tasklake.cli.trying import next_commands
+from tasklake.demo import BILL_FILE, RUNAWAY_ROOT, RUNAWAY_TASK, SETTINGS_FILE
+from tasklake.emulator.server import live_emulator
+from tasklake.export.steps import EMULATED_PROJECT, is_emulated
+from tasklake.reports.options import parse_options
+from tasklake.settings import settings_of
 from tasklake.terms.stated import named_terms
 
 PARENT = f"projects/{EMULATED_PROJECT}/locations/us-central1"
@@ -48,15 +49,15 @@ def test_the_demos_settings_give_a_close_budget_and_each_kind_of_alert(cli, demo
     kinds = {"budget", "budget_forecast", "runaway", "spike", "task_budget", "waiting", "unpriced"}
     assert {alert["rule"] for alert in alerts} == kinds
     assert any('"year-end" has reached 90%' in alert["message"] for alert in alerts)
-    assert tasklake.open().report("budgets")["is_close"].sum() == 1
+    assert tasklake.open().report("task-limits")["is_close"].sum() == 1
 
 
 def test_the_demo_prices_and_dates_alike_whatever_the_users_settings():
-    usual = plain_options(month="2026-10")
+    usual = parse_options(month="2026-10")
     Path("tasklake.toml").write_text('discount = "50%"\ntz = "Asia/Tokyo"\nprices = "a.csv"\ndefault_model = "b"')
-    options = plain_options(month="2026-10")
+    options = parse_options(month="2026-10")
     assert options.parameters() == usual.parameters()
-    assert named_terms(options.settings) == named_terms(options.what_if) == {}
+    assert named_terms(options.reading.terms) == named_terms(options.what_if) == {}
 
 
 def test_the_commands_to_try_next_run_as_printed(cli, demo_lake):
@@ -110,7 +111,7 @@ def test_emulated_tasks_never_reach_a_lake_of_real_ones(cli, project):
 
 @pytest.mark.parametrize("endpoint", [None, "https://proxy.example.com"])
 def test_a_real_project_of_the_same_name_is_not_simulated(endpoint):
-    assert not is_emulated(Settings(parents=(PARENT,), endpoint=endpoint))
+    assert not is_emulated("lake", settings_of(parents=(PARENT,), endpoint=endpoint).fetching)
 
 
 def test_a_port_in_use_is_named(cli):

@@ -27,7 +27,7 @@ from support.servers import running, wait_for
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import Usage, World
 
-pytestmark = SHARES_SERVER
+pytestmark = [pytest.mark.deployed, SHARES_SERVER]
 LAKE = "gs://lakes/lake"
 DOCKERFILE = [line.split(maxsplit=1) for line in (REPOSITORY / "Dockerfile").read_text().splitlines() if line]
 SETTINGS = """
@@ -81,7 +81,6 @@ def test_demo_runs_through_prefect_over_an_earlier_one_and_takes_none_of_the_use
     demo = succeed(installed / "tasklake", "demo")
     for words in ("└─ Retry pages that timed out", "2026-12-04", "unpriced", "Try next"):
         assert words in demo.out
-    assert Path("data/demo/reports/status-over-time.parquet").exists()
     Path("tasklake.toml").unlink()
     assert contents("data/demo", ["task_spend"]) == contents(demo_lake, ["task_spend"])
 
@@ -132,9 +131,9 @@ def test_worker_exports_every_project_into_a_bucket_and_refuses_a_lake_that_it_w
     address = f"/deployments/{deployment['id']}"
     # Its own schedule names a real host, so it goes before any worker starts.
     server.delete(f"{address}/schedules/{deployment['schedules'][0]['id']}")
-    form = deployment["parameter_openapi_schema"]["properties"]["settings"]["anyOf"][0]["properties"]
+    form = deployment["parameter_openapi_schema"]["definitions"]["FlowSettings"]["properties"]
     assert form["no_text"]["anyOf"] == [{"type": "null"}, {"type": "boolean"}]
-    assert not any("default" in field for field in form.values())
+    assert {field.get("default") for field in form.values()} == {None}
     for wrong in ({"evnets": True}, {"max_rpm": "fast"}, {"notify": ["json://127.0.0.1"]}):
         with pytest.raises(httpx.HTTPStatusError, match="409 Conflict"):
             server.post(f"{address}/create_flow_run", json={"parameters": {"settings": wrong}})

@@ -22,6 +22,7 @@ import httpx
 import nbclient
 import nbformat
 import pytest
+from msgspec.structs import asdict
 
 import tasklake
 from support.pages import PAGES, anchors_of, blocks_of, command_of, lines_not_printed, prose_of
@@ -29,12 +30,12 @@ from support.project import REPOSITORY
 from support.servers import free_port
 from tasklake import cli as command_line
 from tasklake.analysis import LakeOptions
-from tasklake.emulator.live import live_emulator
-from tasklake.export.simulated import EMULATED_PROJECT
+from tasklake.emulator.server import live_emulator
+from tasklake.export.steps import EMULATED_PROJECT
 from tasklake.graph.models import GRAPH
 from tasklake.manual import pages
 from tasklake.reports.catalog import REPORTS, find_report
-from tasklake.settings import Settings, load_settings, secret
+from tasklake.settings import TYPES, checked_settings, load_settings, settings_of
 from tasklake.toml_file import SECRETS
 
 README, DOCS = REPOSITORY / "README.md", REPOSITORY / "docs"
@@ -63,7 +64,7 @@ def after_make_demo(demo_lake, monkeypatch):
 def printed_by(line, cli):
     command = command_of(line)
     if command.words[:2] == ["curl", "-X"]:
-        endpoint = load_settings().endpoint
+        endpoint = load_settings().fetching.endpoint
         return httpx.request(command.words[2], command.words[3].replace("http://127.0.0.1:8765", endpoint)).text
     assert command.words[0] == "tasklake", f"Put this in a text block: {line}"
     with pytest.MonkeyPatch.context() as patch:
@@ -135,9 +136,16 @@ def test_commands_that_cannot_run_here_name_real_flags_and_reports(page):
 def test_examples_of_settings_are_valid():
     examples = [text for page in PAGES if page.name != "architecture.md" for text in texts(page, "toml")]
     assert len(examples) >= 3
+    Path("queries").mkdir()
+    Path("queries/failed_tasks.sql").write_text("from tasks")
     for text in examples:
         Path("tasklake.toml").write_text(text, encoding="utf-8")
-        assert load_settings() != Settings() or secret(Settings(), "heartbeat"), text
+        assert checked_settings().origin.keys, text
+        # The same check must refuse a wrong key below each heading.
+        for heading in re.finditer(r"(?m)^\[.*\n", text):
+            Path("tasklake.toml").write_text(f"{text[: heading.end()]}wrong_key = 1\n{text[heading.end() :]}")
+            with pytest.raises(tasklake.TasklakeError, match="wrong_key"):
+                checked_settings()
 
 
 def test_generated_pages_are_current():
@@ -147,10 +155,10 @@ def test_generated_pages_are_current():
 
 def test_settings_page_has_a_row_for_each_setting_with_its_default():
     rows = dict(re.findall(r"(?m)^\| `([a-z_]+)` \| (.*?) \|", prose_of(REFERENCE / "settings.md")))
-    assert rows.keys() == {*Settings.__struct_fields__, *SECRETS}
-    defaults = {
-        name: value for name in Settings.__struct_fields__ if (value := getattr(Settings(), name)) not in (None, "", ())
-    }
+    assert rows.keys() == {*TYPES, *SECRETS}
+    usual = settings_of()
+    values = {name: each for part in (usual, usual.fetching, usual.terms) for name, each in asdict(part).items()}
+    defaults = {name: values[name] for name in TYPES if values.get(name) not in (None, "", ())}
     for name, value in defaults.items():
         stated = rows[name].strip("`")
         assert value == (stated if isinstance(value, str) else tomllib.loads(f"it = {stated}")["it"]), name
@@ -242,6 +250,7 @@ def page_of(outputs):
     return "".join(output.get("data", {}).get("text/html", "") for output in outputs)
 
 
+@pytest.mark.deployed
 def test_notebooks_obey_the_lakes_terms_and_are_pages_for_a_manager(cli, demo_lake):
     shutil.copytree(demo_lake, "data/demo")
     Path("tasklake.toml").write_text('discount = "15%"')
@@ -258,6 +267,7 @@ def test_notebooks_obey_the_lakes_terms_and_are_pages_for_a_manager(cli, demo_la
     assert "On gemini-2.5-flash" in page_of(outputs["monthly-cost"][-1:])
 
 
+@pytest.mark.deployed
 def test_notebooks_run_on_the_young_lake_of_the_settings_and_keep_text_as_text(project):
     text = r"<img src=x> $\frac$"
     root = project.world.create(title=text, agent="a", labels={"team": text}, model="gemini-2.5-pro", token_limit=1)

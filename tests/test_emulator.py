@@ -11,8 +11,7 @@ from googleapiclient.discovery import build
 from googleapiclient.errors import HttpError
 
 from tasklake.api.event_messages import Event
-from tasklake.api.messages import Agent, Task
-from tasklake.api.shapes import field_mask
+from tasklake.api.messages import Agent, Task, field_mask
 from tasklake.emulator.queries import parse_mask
 from tasklake.emulator.scenario import STARTS_AT, Scenario
 from tasklake.emulator.server import Emulator

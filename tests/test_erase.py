@@ -8,26 +8,23 @@ import shutil
 import sys
 from pathlib import Path
 
-import msgspec
 import pyarrow.parquet as pq
 import pytest
 
 from support.bucket_store import BucketStore
 from support.project import REPOSITORY, every_byte, files_in, report, sql
-from tasklake.api.free_text import texts_in, without_text
 from tasklake.api.tasks import read_tasks
-from tasklake.delivery.summaries import write_reports
 from tasklake.emulator.server import error_reply
 from tasklake.emulator.wire import task_json
 from tasklake.emulator.world import Usage
-from tasklake.erasure.matching import Search
-from tasklake.lake.build.parts import tables_by
-from tasklake.lake.commit.erasures import erase_tasks, is_unfinished
-from tasklake.lake.commit.rebuild import rebuild
-from tasklake.lake.commit.upgrade import open_upgraded
+from tasklake.erasure import Search
+from tasklake.lake.erasures import erase_tasks, is_unfinished
 from tasklake.lake.manifest import read_manifest
+from tasklake.lake.parts import tables_by
+from tasklake.lake.rebuild import rebuild
+from tasklake.lake.upgrade import open_upgraded
+from tasklake.storage import open_storage
 from tasklake.storage.local import LocalStorage
-from tasklake.storage.places import open_storage
 
 NAME = "Quillfeather"
 TEXT_COLUMNS = {"title", "summary", "status_detail", "display_name", "spec", "criteria"}
@@ -93,17 +90,20 @@ def test_text_is_what_no_text_leaves_out_and_what_is_left_is_what_it_gives():
         "spec": {"modelConfig": {"temperature": 1e-7}, "budget": {"maxTotalTokens": str(2**63 - 1)}},
     }
     (whole,), (bare,) = (read_tasks([task], with_text)[0] for with_text in (True, False))
-    assert without_text(whole.task) == (bare.task, bare.digest)
-    assert (len(texts_in(whole.task)), without_text(bare.task)) == (6, None)
+    assert (whole.task, whole.digest, bare.text, NAME.encode() in bytes(whole.task)) == (
+        bare.task,
+        bare.digest,
+        None,
+        False,
+    )
+    assert [NAME in text for text in whole.text.words()] == [True] * 6
 
 
 def test_text_leaves_every_file_and_all_else_stays(project, named, cli):
     lake = ("--lake", project.lake)
     project.export(events=True)
     assert cli("close", "2026-12", "--allow-unpriced", *lake).status == 0
-    write_reports(project.settings())
-    saved = project.lake / "reports/spend-per-subtask.parquet"
-    before = answers(project.lake) | {"saved": pq.read_table(saved).to_pylist()}
+    before = answers(project.lake)
     statement, files = report(project.lake, "statement", month="2026-12"), files_in(project.lake)
 
     shown = cli("erase", "named", *lake)
@@ -113,7 +113,7 @@ def test_text_leaves_every_file_and_all_else_stays(project, named, cli):
     assert (done.status, "backups" in done.err, NAME in repr([shown, done])) == (0, True, False)
 
     assert not holds(project.lake)
-    after = answers(project.lake) | {"saved": pq.read_table(saved).to_pylist()}
+    after = answers(project.lake)
     assert after == without_text_of(before, project.world.key(named)) != before
     assert report(project.lake, "statement", month="2026-12") == statement
     assert (erased(project.lake), cli("check", *lake).status) == ({"named": "named"}, 0)
@@ -178,7 +178,7 @@ def test_nothing_brings_the_text_back_or_writes_it_even_for_a_moment(project, na
 
 
 def test_only_files_that_hold_the_text_are_written_again(project, cli, monkeypatch):
-    monkeypatch.setattr("tasklake.lake.build.parts.TASKS_PER_PART", 2)
+    monkeypatch.setattr("tasklake.lake.parts.TASKS_PER_PART", 2)
     for title in ("Early", NAME):
         project.create_many(5)
         project.world.create(title=title)
@@ -187,7 +187,7 @@ def test_only_files_that_hold_the_text_are_written_again(project, cli, monkeypat
     cli("erase", "--matching", NAME, "--yes", "--lake", project.lake)
     replaced = before - {file.path for file in read_manifest(open_storage(project.lake)).files()}
     folders = [path.split("/")[1] for path in replaced]
-    assert sorted(name for name in folders if name not in tables_by(None)) == ["task_facts", "tasks", "versions"]
+    assert sorted(name for name in folders if name not in tables_by(None)) == ["task_facts", "tasks", "texts"]
     assert (holds(project.lake), holds(project.lake, "Early")) == (False, True)
 
 
@@ -225,10 +225,10 @@ def test_matching_finds_text_that_is_gone_upstream_and_says_where_it_stays(proje
     ],
 )
 def test_matching_reads_text_as_a_person_would(wanted, title, is_found):
-    assert Search([wanted]).is_in_task(msgspec.json.encode({"title": title}).decode()) == is_found
+    assert Search([wanted]).is_in(title) == is_found
 
 
-def test_interrupted_export_resumes_without_the_text(project, cli):
+def test_interrupted_export_starts_afresh_without_the_text(project, cli):
     world, requests = project.world, project.emulator.requests
     project.export(filter="status=FAILED")
     project.create_many(1500)
@@ -240,7 +240,7 @@ def test_interrupted_export_resumes_without_the_text(project, cli):
     cli("erase", "--matching", NAME, "--yes", "--lake", project.lake)
     assert not holds(project.lake)
     project.emulator.intercept = lambda _: None
-    assert project.try_export().runs[0].request_count < 12
+    assert project.try_export().errors == []
     assert (len(project.by_id("tasks", "title")), holds(project.lake)) == (1501, False)
 
 
@@ -271,11 +271,10 @@ def erase_until(commits, start, lake, key, monkeypatch):
 
 
 def test_kill_at_each_kind_of_step_loses_nothing_and_the_next_writer_finishes(project, named, monkeypatch):
-    write_reports(project.settings())
     key, before = project.world.key(named), answers(project.lake)
     after = without_text_of(before, key)
     steps = [(0, "manifest"), (1, "tables/"), (1, "store/tasks"), (1, "manifest"), (2, "tables/tasks")]
-    for number, (commits, start) in enumerate([*steps, (2, "remove store/"), (2, "reports/"), (2, "manifest")]):
+    for number, (commits, start) in enumerate([*steps, (2, "remove store/"), (2, "manifest")]):
         lake = shutil.copytree(project.lake, f"killed-{number}", copy_function=os.link)
         erase_until(commits, start, lake, key, monkeypatch)
         storage = open_storage(lake)
@@ -290,9 +289,8 @@ def test_kill_at_each_kind_of_step_loses_nothing_and_the_next_writer_finishes(pr
 
 
 def test_damaged_log_is_not_written_again_and_skipping_it_leaves_no_copy(project, named, cli):
-    lake, file = ("--lake", project.lake), min(project.lake.glob("log/versions/*"))
+    lake, file = ("--lake", project.lake), min(project.lake.glob("log/texts/*"))
     file.write_bytes(file.read_bytes().replace(b"DuckDB", b"DuckDb"))
-    open_storage(project.lake).write("reports/broken.parquet", f"PAR1{NAME}\4\0\0\0PAR1".encode())
     open_storage(project.lake).write("staging/cut/versions--000001.jsonl", f'{{"task":{{"title":"{NAME}'.encode())
     failed = cli("erase", "named", "--yes", *lake)
     assert (failed.status, f"{file.name} is damaged" in failed.err) == (1, True)
@@ -338,7 +336,6 @@ def test_lake_in_a_bucket_and_the_copies_on_each_machine(project, cli, monkeypat
         monkeypatch.setenv("STORAGE_EMULATOR_HOST", store.url)
         monkeypatch.setenv("XDG_CACHE_HOME", str(Path("here").resolve()))
         project.export(lake=lake)
-        write_reports(project.settings(lake=lake))
         assert holds(shutil.copytree("here", "there"))
         assert cli("erase", "named", "--yes", "--lake", lake).status == 0
         for name, stored in store.objects.items():

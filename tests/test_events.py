@@ -10,12 +10,11 @@ from itertools import product
 import pytest
 
 from support.project import every_byte
-from support.sql_cases import new_runner
 from support.truth import act_at_random
 from tasklake.api.auth import Credentials
 from tasklake.api.event_messages import Event
+from tasklake.api.messages import field_mask
 from tasklake.api.pace import RateLimit, Stopped
-from tasklake.api.shapes import field_mask
 from tasklake.api.transport import Transport
 from tasklake.emulator.server import Reply, error_reply
 from tasklake.emulator.wire import SECRET
@@ -202,8 +201,6 @@ def test_connection_that_breaks_as_the_export_stops_is_not_tried_again(project, 
     assert "Trying again" not in caplog.text
 
 
-def test_new_fields_of_an_event_come_with_a_new_field_set():
-    """If this fails, decide whether finished streams must be read again, which raising current_field_set does."""
-    runner = new_runner()
-    ((number,),) = runner.connection.execute(f"select {runner.define('current_field_set')}()").fetchall()
-    assert {2: 163065452}[number] == zlib.crc32(field_mask(Event).encode())
+def test_the_fields_of_an_event_are_those_that_lakes_were_read_with():
+    """If this fails, decide whether a migration must have finished streams read again."""
+    assert zlib.crc32(field_mask(Event).encode()) == 163065452

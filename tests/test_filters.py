@@ -51,7 +51,7 @@ def test_report_says_its_dates_and_points_to_month_where_the_last_day_is_left_ou
     short = cli("report", "cost", "--since=2026-11-01", "--until=2026-11-30", "--lake", demo_lake).err
     assert "Total for 2026-11-01 through 2026-11-29 (UTC)" in short
     assert "use --month 2026-11" in short
-    whole = cli("report", "budgets", "--month=11/2026", "--tz=Asia/Tokyo", "--lake", demo_lake).err
+    whole = cli("report", "task-limits", "--month=11/2026", "--tz=Asia/Tokyo", "--lake", demo_lake).err
     assert "Dates: November 2026 (Asia/Tokyo)." in whole
     assert "--month" not in whole
 

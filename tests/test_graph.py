@@ -15,8 +15,7 @@ from support.releases import release_with
 from support.sql_cases import new_runner
 from tasklake.graph.declarations import SOURCE_KINDS
 from tasklake.graph.models import GRAPH
-from tasklake.lake.build.tables import PRICED_BY
-from tasklake.warehouses.views_file import EMPTY_LOGS
+from tasklake.lake.tables import PRICED_BY
 
 QUERIES = [model for model in GRAPH.values() if model.sql and model.kind != "macro"]
 
@@ -28,14 +27,21 @@ def nodes_of(tree):
         yield from nodes_of(child)
 
 
+def parse(sql):
+    return json.loads(duckdb.execute("select json_serialize_sql(?)", [sql]).fetchall()[0][0])
+
+
 def test_scan_finds_what_duckdbs_own_parse_finds():
     for model in QUERIES:
-        ((text,),) = duckdb.execute("select json_serialize_sql(?)", [model.text]).fetchall()
-        parsed = json.loads(text)
+        parsed = parse(model.text)
         assert (parsed["error"], len(parsed.get("statements", ()))) == (False, 1), model
         nodes = list(nodes_of(parsed))
         local = {each["key"] for node in nodes for each in node.get("cte_map", {}).get("map", ())}
         read = {node["table_name"] for node in nodes if node.get("type") == "BASE_TABLE"} - local
+        # A relation after a comma is not found, and so would not be read from the graph's own schema.
+        placed = model.sql_with({name: f"steps.{name}" for name in model.reads})
+        tables = [node for node in nodes_of(parse(placed)) if node.get("type") == "BASE_TABLE"]
+        assert {node["table_name"] for node in tables if not node["schema_name"]} <= local, model
         named_to_a_macro = {name for name in model.reads if f"'{name}'" in model.sql}
         assert read | named_to_a_macro == set(model.reads), model
         assert {node["function_name"] for node in nodes if "function_name" in node} & {
@@ -53,7 +59,8 @@ def test_every_file_says_what_it_is_and_none_reads_itself():
         assert bool(model.sql) != (model.kind in SOURCE_KINDS), model
         assert model.text.startswith("-- ") or not model.sql, model
         assert "getvariable" not in model.sql, model
-    assert [name for name, table in TABLES.items() if not table.declared.key or not table.columns] == []
+    for table in TABLES.values():
+        assert table.columns and (table.declared.key or table.declared.one_row_per.startswith("lake")), table
 
 
 def test_partitioned_tables_read_only_what_is_built_before_them():
@@ -69,7 +76,7 @@ def test_partitioned_tables_read_only_what_is_built_before_them():
 def test_public_views_read_no_log_as_the_views_file_has_none():
     for name in [*GRAPH.of_kind("view"), *(report.model.name for report in VIEWS.values())]:
         assert {each.name for each in GRAPH.inputs_of(name) if each.kind == "log"} <= (
-            set(EMPTY_LOGS) if name == "monthly_budgets" else set()
+            {"log_searches", "log_export_runs"} if name == "monthly_budgets" else set()
         ), name
 
 
@@ -85,7 +92,7 @@ def test_changed_parameter_reaches_all_that_was_made_from_it():
 
 def test_fingerprint_moves_with_what_feeds_a_table_and_not_with_comments():
     def moved_by(folder, changes):
-        code = "from tasklake.graph.fingerprint import *; print(*map(fingerprint, ['goals', 'task_spend', 'rejects']))"
+        code = "from tasklake.graph.models import *; print(*map(fingerprint, ['goals', 'task_spend', 'rejects']))"
         return run(sys.executable, "-c", code, env=release_with(folder, changes)).out.split()
 
     usual = moved_by("usual", {})
@@ -136,7 +143,7 @@ def test_variables_steer_periods_and_filter_nothing(cli, demo_lake):
     cli("views", "--lake", demo_lake)
     for connection in (tasklake.open(demo_lake).connection, duckdb.connect("tasklake.duckdb", read_only=True)):
         counts = (
-            "select (select sum(tokens) from cost), (select count(*) from spend_per_subtask), count(*) from budgets"
+            "select (select sum(tokens) from cost), (select count(*) from spend_per_subtask), count(*) from task_limits"
         )
         before = connection.execute(counts).fetchall()
         for name, value in (("since", "2026-12-01"), ("agent", "coder"), ("root", "x"), ("tree_limit", 1), ("by", "x")):
@@ -174,4 +181,4 @@ def test_no_public_view_is_fixed_to_what_the_lake_held_when_it_was_made():
     taken = {name: each for model in behind for name, each in model.parameters.items()}
     # A view looks a term up at each query, and takes the default of any other.
     fixed = {name: each.default for name, each in taken.items() if each.taken_from and not each.is_term}
-    assert fixed == {"is_shared": True, "is_small": False}
+    assert fixed == {"is_shared": True}

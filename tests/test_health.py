@@ -9,14 +9,13 @@ import pytest
 
 from support.project import contents
 from support.truth import grow_trees
-from tasklake.emulator.behaviour import Ledgers
 from tasklake.emulator.server import error_reply
-from tasklake.emulator.world import Usage
+from tasklake.emulator.world import Ledgers, Usage
 from tasklake.reports import checks
-from tasklake.reports.findings import describe_ledgers
+from tasklake.reports.checks import describe_ledgers
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 
 @pytest.fixture
@@ -90,7 +89,7 @@ def test_check_finds_tables_that_the_log_does_not_give(project, cli, monkeypatch
     project.export()
     project.world.update(task, title="New")
     with monkeypatch.context() as patch:
-        patch.setattr("tasklake.lake.build.tasks.stale_parts", lambda *arguments: [])
+        patch.setattr("tasklake.lake.parts._stale_parts", lambda *arguments: [])
         project.export()
     result = cli("check", "--lake", project.lake)
     assert (result.status, "tasks is not what the log gives" in result.out) == (1, True)

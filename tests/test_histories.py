@@ -7,11 +7,10 @@ import pytest
 
 from support.project import contents
 from support.truth import act_at_random
-from tasklake.emulator.behaviour import Ledgers
 from tasklake.emulator.server import Reply, error_reply
-from tasklake.emulator.world import TERMINAL
-from tasklake.lake.commit.rebuild import rebuild
-from tasklake.storage.places import open_storage
+from tasklake.emulator.world import TERMINAL, Ledgers
+from tasklake.lake.rebuild import rebuild
+from tasklake.storage import open_storage
 
 # More seeds: HISTORY_SEEDS=200 pytest tests/test_histories.py
 SEEDS = range(int(os.environ.get("HISTORY_SEEDS", "3")))
@@ -58,8 +57,8 @@ def disturb(project, dice):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_quiet_lake_equals_the_truth_and_its_own_rebuild(new_project, monkeypatch, seed):
-    monkeypatch.setattr("tasklake.lake.build.parts.TASKS_PER_PART", 60)
-    monkeypatch.setattr("tasklake.lake.build.trees.FEW_TASKS", 15)
+    monkeypatch.setattr("tasklake.lake.parts.TASKS_PER_PART", 60)
+    monkeypatch.setattr("tasklake.lake.trees.FEW_TASKS", 15)
     project, dice = new_project(**answers(seed)), random.Random(seed)
     world, with_events = project.world, seed % 3 == 0
     template = world.create(status="IDLE", cron="0 * * * *")

@@ -12,7 +12,7 @@ from tasklake.api.tasks import read_task_page, read_tasks
 from tasklake.emulator.wire import SECRET, task_json
 from tasklake.emulator.world import Goal, Verifier
 from tasklake.errors import TasklakeError
-from tasklake.export.saved_files import read_records
+from tasklake.export.importing import read_records
 
 COMPARED = ("tasks", "goals", "verifiers", "labels", "budget_attributions", "task_spend", "status_history")
 

@@ -6,13 +6,12 @@ from datetime import timedelta
 import pytest
 
 from support.project import contents
-from tasklake.emulator.behaviour import Ledgers
 from tasklake.emulator.server import Emulator, error_reply
-from tasklake.emulator.world import World
+from tasklake.emulator.world import Ledgers, World
 from tasklake.export.fetch import Job, fetch
 from tasklake.export.steps import scopes_of
 from tasklake.lake.manifest import RUNNING_PART, read_manifest
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 
 def fetched_by_name(project):
@@ -120,7 +119,7 @@ def test_tasks_with_equal_times_where_the_chains_meet_are_all_listed(new_project
     project.create_many(equal_count, seconds_apart=0)
     project.create_many((700 - equal_count) // 2)
     settings = project.settings()
-    (fetched,) = fetch(Job(tuple(scopes_of(settings)), settings))
+    (fetched,) = fetch(Job(tuple(scopes_of(settings.fetching)), settings.lake, settings.fetching))
     staged = [project.lake / chunk.path for chunk in fetched.checkpoint.chunks if chunk.kind == "versions"]
     keys = {json.loads(line)["task_key"] for file in staged for line in file.read_text().splitlines()}
     assert keys == set(map(project.world.key, project.world.tasks.values()))
@@ -177,7 +176,7 @@ def test_projects_share_a_lake_and_one_that_fails_loses_nothing_of_the_others(pr
 
 
 def test_export_rewrites_only_the_files_that_it_affects(project, monkeypatch):
-    monkeypatch.setattr("tasklake.lake.build.parts.TASKS_PER_PART", 50)
+    monkeypatch.setattr("tasklake.lake.parts.TASKS_PER_PART", 50)
     tasks = project.create_many(150, labels={"team": "red"})
     settle(project)
     before = read_manifest(open_storage(project.lake)).tables
@@ -201,8 +200,8 @@ def test_export_that_changes_nothing_rewrites_no_cost_and_only_the_facts_of_runn
 
 
 def test_many_exports_leave_a_bounded_number_of_files_and_every_row(project, monkeypatch):
-    monkeypatch.setattr("tasklake.lake.commit.compaction.MAX_SMALL_FILES", 1)
-    monkeypatch.setattr("tasklake.lake.commit.writer.GRACE_SESSIONS", 1)
+    monkeypatch.setattr("tasklake.lake.draft.MAX_SMALL_FILES", 1)
+    monkeypatch.setattr("tasklake.lake.writer.GRACE_SESSIONS", 1)
     task, counts = project.world.create(status="WORKING"), []
     for _ in range(5):
         project.world.spend(task, 1)

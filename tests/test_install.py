@@ -8,6 +8,8 @@ import pytest
 
 from support.project import REPOSITORY, UV, succeed
 
+pytestmark = pytest.mark.deployed
+
 
 @pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="needs a git checkout")
 def test_install_from_a_git_url_has_every_file_and_prices_an_export(project):

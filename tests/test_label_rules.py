@@ -16,7 +16,7 @@ from tasklake.errors import UsageError
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
 from tasklake.settings import load_settings
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 from tasklake.terms.stated import named_terms
 
 # 1,000 tokens are a dollar.
@@ -82,10 +82,10 @@ def test_a_rule_that_matches_nothing_is_named_and_its_date_is_in_the_lakes_zone(
 
 def test_rules_travel_as_a_flows_parameters(lake):
     configure(lake)
-    expected = named_terms(load_settings())["label_rules"]
-    parameters = msgspec.json.decode(msgspec.json.encode(load_settings()))
+    terms = load_settings().terms
+    parameters = msgspec.json.decode(msgspec.json.encode(terms))
     Path("tasklake.toml").unlink()
-    assert named_terms(load_settings(**parameters))["label_rules"] == expected != []
+    assert named_terms(load_settings(**parameters).terms)["label_rules"] == named_terms(terms)["label_rules"] != []
 
 
 @pytest.mark.parametrize("rules", ["", RULES], ids=["no rules", "rules"])
@@ -113,5 +113,5 @@ def test_a_reader_works_out_no_rule_and_reads_only_the_tables_of_labels(cli, lak
 def test_a_bad_rule_is_refused_by_its_number(text, cause):
     Path("tasklake.toml").write_text(f"{RULES}[[label_rules]]\n{text}")
     with pytest.raises(UsageError, match=re.escape(cause)) as refusal:
-        named_terms(load_settings())
+        named_terms(load_settings().terms)
     assert "[[label_rules]] number 3" in str(refusal.value)

@@ -27,12 +27,12 @@ from support.receiver import receiving
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import Goal, Usage, Verifier, World
 from tasklake.errors import UsageError
-from tasklake.finance.invoices import parse_invoice
 from tasklake.finance.months import close_month
+from tasklake.pricing.cells import parse_invoice
 from tasklake.reports.catalog import REPORTS
 from tasklake.reports.options import parse_options
-from tasklake.storage.places import open_storage
-from tasklake.terms.limits import RULES
+from tasklake.storage import open_storage
+from tasklake.terms.tables import RULES
 
 MILLION, BILLION, TRILLION = 10**6, 10**9, 10**12
 PRO = "gemini-2.5-pro"
@@ -52,7 +52,8 @@ budgets = [
     { name = "Search", label = "team=search", monthly_usd = 10_000, thresholds = [100, 1000] },
     { name = "Most", monthly_usd = "999,999,999,999.99", thresholds = [999_999_999_999] },
 ]
-alerts = { runaway_usd = 50_000_000, spike_usd = 90_000_000, max_age = "1d" }
+alerts = { runaway_usd = 50_000_000, spike_usd = 90_000_000 }
+max_age = "1d"
 """
 # The bill has 30 trillion short tokens of input, where the lake estimates 9, and charges $1,200 for long output.
 BILL = [

@@ -11,23 +11,22 @@ import pytest
 from support.project import Project, contents, sql
 from support.receiver import receiving
 from support.releases import as_the_first_release_logged_it
-from tasklake.emulator.behaviour import Ledgers
 from tasklake.emulator.server import Emulator
-from tasklake.emulator.world import Grounding, Usage, World
+from tasklake.emulator.world import Grounding, Ledgers, Usage, World
 from tasklake.finance.months import close_month
 from tasklake.graph.models import GRAPH
-from tasklake.lake.commit.erasures import erase_tasks
-from tasklake.lake.commit.writer import open_writer
+from tasklake.lake.erasures import erase_tasks
 from tasklake.lake.manifest import log_folder
+from tasklake.lake.writer import open_writer
 from tasklake.reports.options import parse_options
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 ANSWERS = ("tasks", "task_spend", "model_calls", "tool_calls", "erasures")
 CLOSING = ("closes", "closed_lines", "closed_labels")
 OWN_TEST = ("versions", "events", "tool_steps", "cursors", "sightings", "spend_changes", "export_runs")
 OTHERS = ("agents", "actions", "erasures", "finished_erasures")
-# The first lake has none of these.
-RARE = tuple(sorted({log_folder(name) for name in GRAPH.of_kind("log")} - {*CLOSING, *OWN_TEST, *OTHERS}))
+# test_long_ledgers.py loses the pieces.
+RARE = tuple(sorted({log_folder(name) for name in GRAPH.of_kind("log")} - {*CLOSING, *OWN_TEST, *OTHERS, "pieces"}))
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +95,7 @@ def test_documented_steps_bring_back_every_task_and_dollar(original, lake, cli, 
 def test_loss_of_each_rare_kind_is_named_with_what_follows(new_project, cli, monkeypatch):
     project = new_project(ledgers=Ledgers.ROOTS_ONLY, keeps_deleted_lines=False, spells_project_by_number=True)
     world = project.world
-    root = world.create("root", "WORKING", model="gemini-2.5-pro")
+    root = world.create("root", "WORKING", title="Plan", model="gemini-2.5-pro")
     gone = world.create("gone", "WORKING", parent=root, model="gemini-2.5-pro")
     world.call_model(root, Usage(1000, 0, 500), grounding=(Grounding(),))
     world.call_tool(root, "search")
@@ -170,7 +169,7 @@ def test_loss_of_all_versions_with_the_manifest_is_skipped_once_and_mended(origi
 
 
 def test_merged_cursors_go_back_only_to_before_the_lost_events(project, cli, monkeypatch):
-    monkeypatch.setattr("tasklake.lake.commit.compaction.MAX_SMALL_FILES", 2)
+    monkeypatch.setattr("tasklake.lake.draft.MAX_SMALL_FILES", 2)
     project.world.create(status="WORKING")
     for has_new_events in (True, False, True):
         if has_new_events:

@@ -8,8 +8,8 @@ import pytest
 from support.months import PRO
 from support.project import every_byte
 from support.receiver import SECRET
-from tasklake.lake.commit.writer import open_writer
-from tasklake.storage.places import open_storage
+from tasklake.lake.writer import open_writer
+from tasklake.storage import open_storage
 
 PRICES = "model,effective_from,input,cached_input,output\ngemini-2.5-pro,2026-01-01,1000,1000,1000\n"
 
@@ -84,7 +84,7 @@ def test_lake_that_stays_busy_or_cannot_be_reached_raises_an_alert(project, cli,
 
 
 def test_heartbeat_follows_only_a_wholly_successful_export_and_stays_secret(project, cli, hook, monkeypatch, caplog):
-    monkeypatch.setattr("tasklake.delivery.heartbeat.WAIT_SECONDS", 0)
+    monkeypatch.setattr("tasklake.delivery.channels.WAIT_SECONDS", 0)
     caplog.set_level(0, "httpx")
     project.create_many(1)
     configure(hook, 'dashboard = "pages/page.html"')

@@ -11,9 +11,10 @@ import pytest
 import tasklake
 from support.project import VIEWS
 from tasklake.render.cells import marked_cost, signed_dollars
-from tasklake.reports.notes.note import MORE, UNKNOWN, Note, Total, lines_of
+from tasklake.reports.notes.note import MORE, Note, lines_of
+from tasklake.reports.notes.templates import TEMPLATES, UNKNOWN
 
-ASIDE, TOTAL = Note("Aside.", 0.009), Total("Total.")
+ASIDE, TOTAL = Note("Aside.", 0.009), Note("Total.", kind="total")
 NOVEMBER = ("report", "cost", "--month=2026-11", "--by=label:team")
 
 
@@ -25,7 +26,7 @@ def warnings(*shares):
     ("notes", "lines"),
     [
         ([ASIDE, *warnings(0.01, UNKNOWN, 0.5), TOTAL], ["Total.", "inf.", "0.5.", "0.01.", MORE]),
-        ([TOTAL, Total("Simulated."), *warnings(0.5, 0.5)], ["Total. Simulated.", "0.5."]),
+        ([TOTAL, Note("Simulated.", kind="total"), *warnings(0.5, 0.5)], ["Total. Simulated.", "0.5."]),
         ([TOTAL, ASIDE, *warnings(1, 2, 3, 4)], ["Total.", "4.", "3.", "2.", "1."]),
         ([TOTAL, *warnings(1, 2, 3, 4, 5)], ["Total.", "5.", "4.", "3.", "Add --explain for 2 more warnings."]),
     ],
@@ -35,20 +36,12 @@ def test_total_comes_first_then_the_largest_warnings_once_and_the_rest_are_count
     assert all(note.text in " ".join(lines_of(notes, is_explaining=True)) for note in notes)
 
 
-@pytest.mark.parametrize(
-    ("advice", "in_python"),
-    [
-        ("See --prices and --default-model.", "See prices= and default_model=."),
-        ("Use --default-model [AGENT=]MODEL.", "Use default_model=[AGENT=]MODEL."),
-        ("Use --month 2026-11 or --output-share 0.1.", 'Use month="2026-11" or output_share=0.1.'),
-        ("Add --within-dates or --by label:team.", 'Add within_dates=True or by="label:team".'),
-        ("`tasklake export --events` reads them.", "An export with the setting `events = true` reads them."),
-        ("Add --tz Asia/Tokyo.", 'Add tz="Asia/Tokyo".'),
-        ("See `tasklake report statement --month 2026-11`.", 'See `lake.report("statement", month="2026-11")`.'),
-    ],
-)
-def test_advice_comes_in_pythons_terms_and_a_name_in_the_fact_is_left_alone(advice, in_python):
-    assert Note("Of --team.", 1, advice).in_python() == f"Of --team. {in_python}"
+def test_advice_that_names_a_flag_has_a_form_for_python():
+    # Only the command line closes a month.
+    for template in (each for subject in TEMPLATES.keys() - {"new_close"} for each in TEMPLATES[subject]):
+        outside_commands = re.sub(r"`tasklake .*?`", "", template.in_python or template.advice)
+        assert not re.search(r"--\w", outside_commands), template
+    assert Note("Of --team.", 1, "See --prices.", "See prices=.").in_python() == "Of --team. See prices=."
 
 
 @pytest.mark.parametrize(
@@ -109,15 +102,6 @@ def test_a_few_unpriced_tokens_are_no_warning_but_the_total_counts_them(project,
         total, estimated, _ = cli("report", name, "--limit=1", "--lake", project.lake).err.splitlines()
         assert total.endswith("(UTC): $0.52 for 1,000,030 tokens (30 unpriced).")
         assert estimated.startswith("Estimated: 100% of the cost")
-
-
-def test_task_limits_still_answers_to_budgets(cli, demo_lake, tmp_path):
-    (tmp_path / "both.sql").write_text("from budgets union from task_limits union from reports.budgets")
-    lake = tasklake.open(demo_lake, sql_dir=tmp_path)
-    frames = [lake.report(name) for name in ("task-limits", "budgets", "both")]
-    frames += [lake.sql(f"from {name}") for name in ("task_limits", "budgets", "reports.budgets")]
-    assert {len(frame) for frame in frames} == {len(frames[0])} != {0}
-    assert re.findall(r"(?m)^  (budgets|task-limits) ", cli("report").out) == ["task-limits"]
 
 
 def test_help_groups_the_flags(cli):

@@ -1,6 +1,7 @@
 """Through exports, new terms, closes, reopenings and rebuilds, every reader gives the same dollars from any folder."""
 
 import json
+import os
 import random
 import re
 from collections import Counter
@@ -132,7 +133,7 @@ def check_charges(cli, expected):
     assert summed(amounts) == (expected if Path("tasklake.toml").exists() else {})
 
 
-@pytest.mark.parametrize("seed", [27])
+@pytest.mark.parametrize("seed", range(27, 27 + int(os.environ.get("HISTORY_SEEDS", "1"))))
 def test_every_reader_gives_the_same_dollars_after_each_step(project, cli, monkeypatch, seed):
     dice, world, lake, truth = random.Random(seed), project.world, project.lake, Truth()
     monkeypatch.setenv("TASKLAKE_LAKE", str(lake))

@@ -17,14 +17,12 @@ from hypothesis import strategies as st
 import tasklake
 from support.bucket_store import BUCKET, BucketStore
 from support.project import files_in
-from tasklake.delivery.outputs.by_label import names_of
+from tasklake.delivery.writing import names_of
 from tasklake.emulator.world import Usage
-from tasklake.export.follow_up import errors_of, write_outputs
 from tasklake.reports.catalog import REPORTS
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
-from tasklake.settings import load_settings
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 ENTRIES = 'report = "cost-entries"\nby = ["label:team"]\npath = "out/entries.parquet"'
 
@@ -115,12 +113,12 @@ def test_output_that_fails_is_named_and_harms_nothing(cli, demo_lake):
         ('report = "cots"\npath = "a.csv"', "Did you mean cost?"),
         ('report = "cost"\npath = "a.csv"\nmonht = "last"', "Did you mean 'month'?"),
         ('report = "cost"\noutput = "a.csv"', "Did you mean 'path'?"),
-        ('report = "cost"\npath = "a.csv"\nsql_dir = "q"', "Move it above"),
+        ('report = "cost"\npath = "a.csv"\nsql_dir = "q"', "move it to the top"),
         ('report = "cost"', "It has no path"),
         ('path = "a.csv"', "It has no report"),
         ('report = "cost"\npath = "a.csv"\nby = ["teem"]', "not a dimension"),
         ('report = "cost"\npath = "a.csv"\nlimit = "ten"', "wrong kind of value"),
-        ('report = "budgets"\npath = "a.csv"\nby = "agent"', "takes no --by"),
+        ('report = "task-limits"\npath = "a.csv"\nby = "agent"', "takes no --by"),
         ('report = "cost"\npath = "a.dat"', "does not tell its format"),
         ('report = "cost"\npath = "a"\nformat = "xls"', "not a format"),
         ('report = "cost"\npath = "{month}.csv"', "it has no month"),
@@ -195,7 +193,7 @@ def test_outputs_go_by_a_flows_own_budgets(project):
     declare(settings='[[budgets]]\nname = "Of the file"\nmonthly_usd = 1')
     output, budget = {"report": "monthly-budgets", "path": "a.csv"}, {"name": "Of the flow", "monthly_usd": 5}
     project.export(budgets=(budget,))
-    assert errors_of(write_outputs, load_settings(lake=str(project.lake), outputs=[output], budgets=[budget])) == []
+    project.export(budgets=(budget,), outputs=[output])
     assert ("Of the flow" in Path("a.csv").read_text(), "Of the file" in Path("a.csv").read_text()) == (True, False)
 
 

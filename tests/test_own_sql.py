@@ -9,7 +9,7 @@ import pytest
 
 import tasklake
 from tasklake.graph.models import GRAPH
-from tasklake.graph.own import GIVING_WAY, OwnGraph
+from tasklake.graph.own import OwnGraph
 
 TEAM_SPEND = """\ufeff-- Tokens by team; it's $5 well spent.\r
 /* from broken /* nested */ ' */\r
@@ -199,12 +199,11 @@ def test_file_may_have_the_name_of_any_step_and_changes_no_built_in_report(cli, 
     tokens = lake.report("cost", agent="coder")["tokens"].sum()
     steps = [model.name for model in GRAPH.inputs_of("cost") if model.kind in ("step", "macro", "supplied")]
     assert {"chosen_tasks", "priced_sums"} <= set(steps)
-    save(**dict.fromkeys([*steps, *GIVING_WAY], "select 7 as n"))
+    save(**dict.fromkeys(steps, "select 7 as n"))
     save(mine="select sum(tokens) as tokens, max(n) as n from cost, priced_sums join chosen_tasks using (n)")
     result = cli("report", "mine", "--agent=coder", "--lake", demo_lake, "--format=json")
     assert (result.json, "left out" in result.err) == ([{"tokens": tokens, "n": 7}], False)
-    for name in ("priced_sums", *GIVING_WAY):
-        assert lake.report(name)["n"].tolist() == lake.sql(f"from {name}")["n"].tolist() == [7]
+    assert lake.report("priced_sums")["n"].tolist() == lake.sql("from priced_sums")["n"].tolist() == [7]
     assert lake.sql("from mine")["tokens"][0] == lake.report("cost")["tokens"].sum()
 
 

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,17 +18,19 @@ import pytest
 from distributed import Client
 
 from support.prefect_server import SHARES_SERVER, TOKEN, logged, runs_into
-from support.project import TASKLAKE, run
+from support.project import RUN_TABLES, TABLES, TASKLAKE, contents, run, succeed
 from support.receiver import SECRET as URL_SECRET
 from support.receiver import receiving
 from support.servers import free_port, running, wait_for
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.wire import SECRET
 from tasklake.emulator.world import Usage, World
-from tasklake.export.steps import open_export
+from tasklake.run import ExportRun
+from tasklake.settings import TYPES
+from tasklake_flows.parameters import FlowSettings
 from tasklake_flows.workers import open_workers
 
-pytestmark = SHARES_SERVER
+pytestmark = [pytest.mark.deployed, SHARES_SERVER]
 BUDGET_AND_OUTPUT = """
 [[budgets]]
 name = "All"
@@ -50,22 +53,25 @@ if __name__ == "__main__":
 
 
 def task_states(find, flow_run, count):
-    """By name. The server records task runs a moment after they end."""
+    """By name, without the suffix that Prefect adds. The server records task runs a moment after they end."""
 
     def ended():
         task_runs = find("task_runs", flow_runs={"id": {"any_": [flow_run["id"]]}})
-        states = {each["name"]: each["state_type"] for each in task_runs if each["end_time"]}
+        states = {re.sub(r"-\w{3}$", "", each["name"]): each["state_type"] for each in task_runs if each["end_time"]}
         return states if len(states) >= count else None
 
     return wait_for(ended, 60)
 
 
+def events_named(find, prefix):
+    return find("events", filter={"event": {"prefix": [prefix]}})["events"]
+
+
 def alert_events(find, lake):
-    events = find("events", filter={"event": {"prefix": ["tasklake.alert."]}})["events"]
-    return [each for each in events if each["payload"]["lake"] == str(lake)]
+    return [each for each in events_named(find, "tasklake.alert.") if each["payload"]["lake"] == str(lake)]
 
 
-def test_flow_writes_reports_outputs_artifacts_and_alerts_with_no_secret(new_project, find):
+def test_flow_writes_outputs_artifacts_assets_and_alerts_with_no_secret(new_project, find):
     project = new_project(access_token=TOKEN, ignores_mask=True)
     title = "<img src=x> [a](b) | `c` \x1b[31m"
     project.world.spend(project.world.create(title=title, model="gemini-2.5-flash"), 5_000_000)
@@ -77,15 +83,16 @@ def test_flow_writes_reports_outputs_artifacts_and_alerts_with_no_secret(new_pro
     (flow_run,) = runs_into(find, project.lake)
     artifacts = {each["key"]: each["data"] for each in find("artifacts") if each["flow_run_id"] == flow_run["id"]}
     assert (flow_run["state_type"], set(artifacts)) == ("COMPLETED", {"spend-per-subtask", "status-over-time", "cost"})
-    assert "| 5,000,000 |" in artifacts["spend-per-subtask"]
-    assert not set("<[`\x1b") & set(artifacts["spend-per-subtask"])
+    assert json.loads(artifacts["spend-per-subtask"])[0]["own_tokens"] == "5,000,000"
+    assert "src=x" not in json.dumps(artifacts)
     # 4.5 million tokens in at $0.30 a million, and half a million out at $2.50.
-    assert "| gemini-2.5-flash | $2.60 | 5,000,000 |" in artifacts["cost"]
-    assert pd.read_parquet(project.lake / "reports/spend-per-subtask.parquet")["own_tokens"].tolist() == [5_000_000]
+    assert json.loads(artifacts["cost"])[0].items() >= {"model": "gemini-2.5-flash", "cost_usd": "$2.60"}.items()
+    assets = wait_for(lambda: events_named(find, "prefect.asset.materialization.succeeded"), 60)
+    assert f"file://{project.lake}/tables/task_costs" in {each["resource"]["prefect.resource.id"] for each in assets}
     assert pd.read_csv("cost.csv")["cost_usd"].tolist() == [2.6]
     assert "5,000,000" in Path("page.html").read_text()
 
-    assert set(task_states(find, flow_run, 6).values()) == {"COMPLETED"}
+    assert set(task_states(find, flow_run, 5).values()) == {"COMPLETED"}
     (event,) = wait_for(lambda: alert_events(find, project.lake), 60)
     assert (event["event"], event["resource"]["prefect.resource.name"]) == ("tasklake.alert.budget", "All")
     assert (event["payload"]["amount_usd"], receiver.take_titles()) == (2.6, ["tasklake budget: All"])
@@ -108,16 +115,17 @@ def test_each_failure_fails_its_own_task_run_and_alerts_follow_a_failed_run(proj
         (flow_run,) = runs_into(find, project.lake)
         assert (result.status, flow_run["state_type"], result.err.count("Error: ")) == (1, "FAILED", 4)
         place = f"{project.world.project}/{project.world.location}"
-        assert task_states(find, flow_run, 6) == {
+        assert task_states(find, flow_run, 7) == {
             "fetch denied/eu": "FAILED",
+            "commit denied/eu": "FAILED",
             f"fetch {place}": "FAILED",  # Only its events failed, so its tasks are committed.
             f"commit {place}": "COMPLETED",
-            "write reports": "COMPLETED",
-            "write outputs": "FAILED",
-            "send alerts": "FAILED",
+            "discover": "COMPLETED",
+            "write_outputs": "FAILED",
+            "send_alerts": "FAILED",
         }
         assert "Permission denied" in flow_run["state"]["message"]
-        assert not any(words in result.err for words in ("Traceback", "NoneType"))
+        assert not any(words in result.err for words in ("Traceback", "NoneType")), result.err
 
         receiver.status = 200
         call = f"export_flow(['projects/denied/locations/eu'], {str(project.lake)!r}, {{'endpoint': sys.argv[1]}})"
@@ -126,6 +134,39 @@ def test_each_failure_fails_its_own_task_run_and_alerts_follow_a_failed_run(proj
     failed = [f"tasklake export_failed: {parent}" for parent in ("projects/denied/locations/eu", project.world.parent)]
     assert sorted(receiver.take_titles()) == ["tasklake budget: All", *failed, "tasklake export_failed: the outputs"]
     assert wait_for(lambda: len(alert_events(find, project.lake)) >= 3, 60)
+
+
+def test_flow_retries_a_fetch_names_a_refused_project_and_leaves_the_lake_that_cron_does(
+    project, find, cli, hook, monkeypatch
+):
+    worlds, failures = [project.world, World(project="second")], [error_reply(503, "Busy")]
+    project.world.spend(project.world.create(model="gemini-2.5-flash"), 5_000_000)
+
+    def intercept(request):
+        if "/projects/second/" in request.path:
+            return error_reply(403, "No")
+        return failures.pop() if failures and request.query.get("orderBy") else None
+
+    Path("tasklake.toml").write_text('retries = 0\n[[budgets]]\nname = "All"\nmonthly_usd = 2')
+    block = "import sys; from prefect.blocks.system import Secret; Secret"
+    succeed(sys.executable, "-c", f"{block}(value=sys.argv[1]).save('tasklake-notify')", hook.url)
+    with Emulator(*worlds) as emulator:
+        emulator.intercept = intercept
+        command = ["export", "projects/-/locations/-", "--endpoint", emulator.url, "--no-events", "--max-rpm=0"]
+        result = run(*TASKLAKE, *command, "--lake", project.lake)
+        succeed(sys.executable, "-c", f"{block}.delete('tasklake-notify')")
+        assert (result.status, failures) == (0, []), result.err
+        assert cli(*command, "--lake", "by-cron", "--no-prefect").status == 0
+    (flow_run,) = runs_into(find, project.lake)
+    assert (flow_run["state_type"], flow_run["state_name"]) == ("COMPLETED", "CompletedWithRefusals")
+    assert "refused the account, and any spend there is unknown: second" in flow_run["state"]["message"]
+    assert "tasklake budget: All" in hook.take_titles()
+    tables = [name for name in TABLES if name not in ("terms", *RUN_TABLES)]
+    assert contents(project.lake, tables) == contents("by-cron", tables)
+
+
+def test_form_of_the_flow_has_every_setting():
+    assert FlowSettings.model_fields.keys() - {"is_demo"} == TYPES.keys()
 
 
 def test_ctrl_c_ends_a_flow_over_two_projects_and_the_next_finishes(project, find, cli):
@@ -222,14 +263,14 @@ def test_fetch_on_a_dask_worker_ends_when_its_flow_is_gone(project, cluster):
     project.create_many(1000)
     settings, has_asked, may_answer = project.settings(), threading.Event(), threading.Event()
     project.emulator.intercept = lambda request: has_asked.set() or (may_answer.wait(120) and None)
-    with open_export(settings) as export, ThreadPoolExecutor() as flow, Client(cluster[0]) as watcher:
+    with ExportRun(settings) as export, ThreadPoolExecutor() as flow, Client(cluster[0]) as watcher:
 
         def states():
             found = watcher.run(lambda dask_worker: [task.state for task in dask_worker.state.tasks.values()])
             return [state for each in found.values() for state in each]
 
         with open_workers(cluster[0]) as workers:
-            fetching = flow.submit(workers.fetch, *next(export.rounds()))
+            fetching = flow.submit(workers.fetch, *export.discover())
             assert has_asked.wait(120)
         wait_for(lambda: states() == ["cancelled"], 60)
         may_answer.set()
@@ -240,8 +281,8 @@ def test_fetch_on_a_dask_worker_ends_when_its_flow_is_gone(project, cluster):
 
 def test_slow_fetch_outlasts_the_deadline_but_a_silent_worker_fails_its_fetch(project, cluster, monkeypatch):
     project.create_many(1)
-    with open_export(project.settings()) as export, Client(cluster[0]) as watcher, open_workers(cluster[0]) as workers:
-        (job,), process_ids = next(export.rounds()), watcher.run(os.getpid).values()
+    with ExportRun(project.settings()) as export, Client(cluster[0]) as watcher, open_workers(cluster[0]) as workers:
+        (job,), process_ids = export.discover(), watcher.run(os.getpid).values()
         watcher.run(exec, "import tasklake_flows.workers")  # Slow, and not part of this test.
         monkeypatch.setattr("tasklake_flows.workers.SILENCE_SECONDS", 3)
         delays = [4]

@@ -11,9 +11,9 @@ from support.months import PRO, SECRET, at, spend
 from support.project import contents, every_byte
 from support.receiver import receiving
 from tasklake.emulator.wire import task_json
-from tasklake.lake.commit.rebuild import rebuild
+from tasklake.lake.rebuild import rebuild
 from tasklake.settings import load_settings
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 ID = "simulated-project"
 RULES = """
@@ -74,7 +74,7 @@ def as_the_last_release():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("tasklake.api.client.are_id_and_number", lambda *spellings: False)
         patch.setattr("tasklake.export.steps.name_projects_by_id", lambda writer: [])
-        patch.setattr("tasklake.lake.commit.upgrade.name_projects_by_id", lambda writer: [])
+        patch.setattr("tasklake.lake.upgrade.name_projects_by_id", lambda writer: [])
         yield
 
 
@@ -90,8 +90,8 @@ def test_earlier_lake_that_has_numbers_takes_either_spelling_and_is_renamed_by_t
         assert cli("terms", "--apply", "--lake", project.lake).status == 0
     assert project.by_id("tasks", "project") == {"a": project.number}
     assert_either_spelling_works(project, cli)
-    settings = load_settings()
-    run = project.export(events=True, budgets=settings.budgets, label_rules=settings.label_rules)
+    terms = load_settings().terms
+    run = project.export(events=True, budgets=terms.budgets, label_rules=terms.label_rules)
     assert (run.version_count, run.event_count, project.by_id("tasks", "project")) == (0, 0, {"a": ID})
     assert_either_spelling_works(project, cli)
 

@@ -16,8 +16,7 @@ from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import Grounding, Usage, World
 from tasklake.errors import UsageError
 from tasklake.reports.options import parse_options
-from tasklake.reports.reader import query_of_terms
-from tasklake.settings import flags_alone, load_settings
+from tasklake.settings import load_settings, settings_of
 from tasklake.terms.resolved import row_of
 from tasklake.terms.stated import default_terms, named_terms
 
@@ -34,12 +33,12 @@ def price_file(*rows, columns=""):
 def estimates(spend, **terms):
     """What a million tokens cost for each "MODEL [LOCATION [DATE]]", a tenth of them being output."""
     runner = new_runner()
-    stated = default_terms() | named_terms(flags_alone(**terms))
-    runner.supply("current_terms", query_of_terms(row_of(stated, ProjectIds())))
+    stated = default_terms() | named_terms(settings_of(**terms).terms)
+    runner.supply("terms", [row_of(stated, ProjectIds()) | {"run_number": 1}])
     rows = []
     for each in spend:
         model, location, day = [*each.split(), *("global", "2026-11-10")[len(each.split()) - 1 :]]
-        rows.append({"task_key": each, "model": model, "location": location, "priced_at": day, "tokens": MILLION})
+        rows.append({"task_key": each, "model": model, "location": location, "spent_at": day, "tokens": MILLION})
     runner.supply("spend_entries", rows)
     costs = {row["task_key"]: row["cost_usd"] for row in runner.records("priced_entries")}
     return {name: None if cost is None else f"{cost.normalize():f}" for name, cost in costs.items()}
@@ -105,7 +104,7 @@ def test_discounts_read_alike_in_python_the_file_and_the_variable(typed, monkeyp
         monkeypatch.setenv("TASKLAKE_DISCOUNT", typed)
     else:
         Path("tasklake.toml").write_text(f"discount = {list(typed)}")
-    found.append(load_settings())
+    found.append(load_settings().terms)
     assert [named_terms(each)["discount"] for each in found] == [["12.5%", "20% from 2026-11-01"]] * 2
 
 
@@ -177,7 +176,7 @@ def test_saved_prices_give_the_same_cost_and_the_parts_add_up(lake, cli):
     terms.append(price_file("gemini-2.5-pro,2026-11-20,1,1,1,100000", columns=",max_input_tokens"))
     cli("sql", "from prices", *flags, *terms, "--output", "saved.csv")
     query = """
-        select *, input_usd + cached_input_usd + output_usd + other_usd = cost_usd as adds_up,
+        select *, input_usd + cached_input_usd + output_usd + grounding_usd = cost_usd as adds_up,
             round(cost_usd / list_cost_usd, 9) = if(spent_at < '2026-11-10', 0.8766, 0.8) as is_discounted
         from (select task_key, spent_at, columns('_usd$') from priced_entries) order by all
     """

@@ -23,14 +23,13 @@ from support.bills import (
     save_parquet,
 )
 from support.project import REPOSITORY, Project, record, sql
-from tasklake.emulator.behaviour import Behaviour
 from tasklake.emulator.bill import demo_bill
 from tasklake.emulator.server import Emulator
-from tasklake.emulator.world import Usage, World
+from tasklake.emulator.world import Behaviour, Usage, World
 from tasklake.finance.bill.file import bill_rows
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 SAMPLE = REPOSITORY / "data/samples/bill-2026-11.csv"
 FLASH_INPUT = "Gemini 2.5 Flash GA Text Input - Predictions"
@@ -160,7 +159,6 @@ def test_every_layout_gives_the_same_rows_and_accounts_for_every_line(reconcile,
     assert figures(result) == EXPECTED
     others = "$12.00 in all: " if layout == "reports" else "$15.00 in all: other projects $3.00 (elsewhere); "
     assert f"Left out, {others}other services $7.00 (Gemini API); tax $5.00." in result.err
-    assert "use that no task made" in result.err
     assert "own total" not in result.err
     assert ("names no currency" in result.err) == (layout == "reports")
     assert ("Converted from EUR at the bill's own rate of 0.8" in result.err) == ("euros" in layout)

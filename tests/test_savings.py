@@ -9,7 +9,7 @@ import pytest
 import tasklake
 from support.project import report
 from tasklake.emulator.world import Grounding, Usage
-from tasklake.reports.notes.savings import WHAT_TO_CHANGE
+from tasklake.reports.notes.templates import WHAT_TO_CHANGE
 
 MILLION = 1_000_000
 

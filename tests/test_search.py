@@ -8,17 +8,15 @@ import pytest
 from support.months import PRO, at
 from support.project import Project as Exported
 from support.receiver import receiving
-from tasklake.api.exclusion import Exclusion
-from tasklake.api.names import ProjectIds, parse_parent
+from tasklake.api.names import Exclusion, ProjectIds, parse_parent
 from tasklake.api.places import Places
-from tasklake.emulator.behaviour import Behaviour
 from tasklake.emulator.organisation import SEARCH_PATH, Project
 from tasklake.emulator.server import Emulator, Reply, error_reply
-from tasklake.emulator.world import World, number_of
+from tasklake.emulator.world import Behaviour, World, number_of
 from tasklake.errors import TasklakeError
 from tasklake.export.search import Search, open_places
 from tasklake.export.steps import scopes_of
-from tasklake.settings import Settings
+from tasklake.settings import settings_of
 
 EVERY = "projects/-/locations/-"
 ALPHA, BETA = "projects/alpha/locations/us-central1", "projects/beta/locations/eu"
@@ -56,10 +54,10 @@ def asked(organisation):
 
 def search(organisation, wildcard=EVERY, exclude=()):
     """What a search finds, with no lake."""
-    settings = organisation.settings(parents=(wildcard,), retries=0)
-    with open_places(settings, is_demo=False) as places:
+    fetching = organisation.settings(parents=(wildcard,), retries=0).fetching
+    with open_places(fetching, is_demo=False) as places:
         found = Search(places, ProjectIds(), Exclusion(exclude))
-        found.run([scopes_of(settings)[0].parent])
+        found.run([scopes_of(fetching)[0].parent])
     return {(each.project, each.location): each for each in found.findings if each.outcome != "listed"}
 
 
@@ -217,7 +215,7 @@ def test_each_call_goes_to_its_own_host():
 )
 def test_other_wildcards_are_refused(text):
     with pytest.raises(TasklakeError, match="The only wildcards are"):
-        scopes_of(Settings(parents=(text,)))
+        scopes_of(settings_of(parents=(text,)).fetching)
 
 
 def test_sources_are_looked_for_at_first_then_daily_and_a_known_one_is_never_dropped(organisation):
@@ -362,8 +360,7 @@ def test_no_tasks_yet_give_an_empty_lake_but_a_refusal_of_everything_is_a_failur
 def test_a_search_of_the_emulators_projects_marks_a_new_lake_and_refuses_a_real_one(organisation, tmp_path):
     export(organisation)
     organisation.projects["tasklake-emulated"] = Project()
-    with pytest.raises(TasklakeError, match="holds real tasks"):
-        export(organisation, full=True)
+    assert "holds real tasks" in export(organisation, full=True)[1]
     for _ in range(2):
         assert export(organisation, lake=str(tmp_path / "new")) == ([ALPHA], "")
     assert (tmp_path / "new/SIMULATED.txt").exists()

@@ -28,7 +28,7 @@ def test_flag_wins_over_variable_and_variable_over_file(monkeypatch):
     )
     monkeypatch.setenv("TASKLAKE_MAX_RPM", "2")
     monkeypatch.setenv("TASKLAKE_RETRIES", "2")
-    settings = load_settings(retries=3, tz=None)
+    settings = load_settings(retries=3, tz=None).fetching
     assert (settings.parents, settings.max_rpm, settings.retries, settings.events) == ((PARENT,), 2, 3, True)
 
 
@@ -49,7 +49,7 @@ def test_the_search_ends_at_a_folder_with_its_own_lake_and_before_a_shared_one(t
     assert settings_file() == tmp_path / "tasklake.toml"
     for lake in (Path("data/lake"), Path("../data/lake")):
         lake.mkdir(parents=True)
-        assert (load_settings().lake, load_settings().discount) == ("data/lake", None)
+        assert (load_settings().lake, load_settings().terms.discount) == ("data/lake", None)
         lake.rmdir()
     tmp_path.chmod(0o1777)
     assert settings_file() is None
@@ -59,7 +59,7 @@ def test_a_file_that_is_named_does_not_move_the_default_lake(monkeypatch):
     Path("etc").mkdir()
     Path("etc/mine.toml").write_text('prices = "p.csv"')
     monkeypatch.setenv("TASKLAKE_CONFIG", "etc/mine.toml")
-    assert (load_settings().lake, load_settings().prices) == ("data/lake", "etc/p.csv")
+    assert (load_settings().lake, load_settings().terms.prices) == ("data/lake", "etc/p.csv")
 
 
 @pytest.mark.parametrize(
@@ -71,8 +71,8 @@ def test_a_file_that_is_named_does_not_move_the_default_lake(monkeypatch):
         ('tz = "Berlin"', "Did you mean Europe/Berlin?"),
         ('parents = ["my-project"]', "not a location"),
         ('interval = "often"', "not a length of time"),
-        (f'{BUDGET}discount = "15%"', "Move it to the top"),
-        ('[[outputs]]\nreport = "cost"\npath = "a.csv"\nevents = true', "Move it above"),
+        (f'{BUDGET}discount = "15%"', "move it to the top"),
+        ('[[outputs]]\nreport = "cost"\npath = "a.csv"\nevents = true', "move it to the top"),
     ],
 )
 def test_wrong_setting_is_named_by_a_command_that_does_not_use_it(cli, text, words):
@@ -88,7 +88,7 @@ def test_every_command_refuses_a_zone_below_a_heading(cli, name):
     Path("tasklake.toml").write_text(f'parents = ["{PARENT}"]\nendpoint = "http://127.0.0.1:1"\n[alerts]\ntz = "UTC"')
     needs = {"close": ["2026-11"], "ddl": ["dbt"], "import": ["a.json"], "show": ["a"]}
     result = cli(name, *needs.get(name, []))
-    assert (result.status, "Move it to the top" in result.err) == (2, True), result.err
+    assert (result.status, "move it to the top" in result.err) == (2, True), result.err
     assert cli(name, "--help").status == 0
 
 

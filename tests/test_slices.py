@@ -10,9 +10,9 @@ from support.releases import as_the_first_release_logged_it
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import Grounding, Usage, World
 from tasklake.export.outcome import summarize
-from tasklake.export.steps import export
-from tasklake.lake.commit.rebuild import rebuild
-from tasklake.storage.places import open_storage
+from tasklake.lake.rebuild import rebuild
+from tasklake.run import export_directly
+from tasklake.storage import open_storage
 
 ANSWERS = ("tasks", "task_spend", "spend_entries", "model_calls", "tool_calls", "status_history")
 
@@ -91,7 +91,9 @@ def test_bound_holds_for_all_locations_together_and_spare_requests_are_passed_on
     finished(quiet, "quiet", 1)
     with Emulator(busy, quiet) as emulator:
         parents = (busy.parent, quiet.parent)
-        outcome = export(project.settings(parents=parents, endpoint=emulator.url, events=True, event_requests=6))
+        outcome = export_directly(
+            project.settings(parents=parents, endpoint=emulator.url, events=True, event_requests=6)
+        )
         assert (len(asked_for_events(emulator)), "quiet" in asked_for_events(emulator)) == (6, True)
     assert [run.unread_count for run in outcome.runs] == [4, 0]
 
@@ -139,22 +141,18 @@ def test_failure_in_a_slice_keeps_what_was_read_and_the_times_of_the_listing(pro
     assert project.sql("select max(finished_at) as at from export_runs") == [{"at": listed_at}]
 
 
-def test_older_streams_are_read_again_last_and_once_and_a_lost_one_keeps_its_calls(project, cli):
+def test_streams_of_the_first_release_are_read_again_once_and_a_lost_one_keeps_its_calls(project):
     world = project.world
     finished(world, "old", 500)
     gone = finished(world, "gone", 300)
     project.export(events=True)
     as_the_first_release_logged_it(project.lake)
-    assert "release read the events of 2 tasks" in cli("report", "tools", "--lake", project.lake).err
+    assert project.by_id("unread_tasks", "task_key").keys() == {"old", "gone"}
     finished(world, "new", 1)
     world.delete(gone)
-    project.export(events=True, event_requests=1)
-    assert (project.asked_for_events(), tokens(project)) == (["new"], (801, 801))
-    assert (project.export(events=True).event_count, project.asked_for_events()) == (0, ["old"])
+    project.export(events=True)
     assert project.by_id("model_calls", "search_prompts") == {"old": 1, "new": 1, "gone": None}
     assert (project.by_id("tool_calls", "tool_name").keys(), tokens(project)) == ({"old", "new"}, (801, 801))
-    notes = " ".join(cli("report", "tools", "--lake", project.lake, "--explain").err.split())
-    assert ("of 1 task are gone" in notes, "without tool calls" in notes) == (True, False)
     project.export(events=True)
     assert project.asked_for_events() == []
 

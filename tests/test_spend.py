@@ -5,7 +5,7 @@ import random
 import pytest
 
 from support.truth import grow_trees
-from tasklake.emulator.behaviour import Ledgers
+from tasklake.emulator.world import Ledgers
 
 every_way = pytest.mark.parametrize("way", Ledgers, ids=lambda way: way.name)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.sql_cases import new_runner
 from tasklake.emulator.world import Usage
 from tasklake.lake.manifest import read_manifest
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 # The calls lie on both sides of a midnight, at which the rate changes.
 START = datetime(2026, 11, 30, 23, 40, tzinfo=UTC)
@@ -66,8 +66,8 @@ def test_sums_cost_what_their_calls_cost(calls, since, agent_change, tier_start)
 
 
 def test_many_events_split_a_part_and_change_no_row(project, monkeypatch):
-    monkeypatch.setattr("tasklake.lake.build.parts.TASKS_PER_PART", 5)
-    monkeypatch.setattr("tasklake.lake.build.parts.EVENTS_PER_TASK", 2)
+    monkeypatch.setattr("tasklake.lake.parts.TASKS_PER_PART", 5)
+    monkeypatch.setattr("tasklake.lake.parts.EVENTS_PER_TASK", 2)
     tasks = project.create_many(6, status="WORKING")
     project.export(events=True)
     assert len(read_manifest(open_storage(project.lake)).parts()) == 1

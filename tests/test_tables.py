@@ -11,8 +11,8 @@ import pytest
 from support.project import TABLES, VIEWS, contents, every_byte, report
 from tasklake.emulator.world import Goal, Verifier
 from tasklake.errors import TasklakeError
-from tasklake.lake.commit.rebuild import rebuild
-from tasklake.storage.places import open_storage
+from tasklake.lake.rebuild import rebuild
+from tasklake.storage import open_storage
 
 PANDAS_TYPES = {"bigint": "Int64", "boolean": "boolean", "timestamptz": "datetime64[us, UTC]", "double": "float64"}
 
@@ -121,6 +121,7 @@ def test_newer_format_is_refused(project):
     project.export()
     manifest = project.lake / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 4}))
-    for use in (project.export, lambda: project.report("cost"), lambda: rebuild(open_storage(project.lake))):
+    assert "Upgrade tasklake" in project.try_export().errors[0]
+    for use in (lambda: project.report("cost"), lambda: rebuild(open_storage(project.lake))):
         with pytest.raises(TasklakeError, match="Upgrade tasklake"):
             use()

@@ -16,7 +16,7 @@ from support.months import FLASH, PRO, at, november, spend
 from support.project import REPOSITORY, contents, every_byte
 from tasklake.lake.manifest import read_manifest
 from tasklake.pricing import vertex
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 PRICES = "model,effective_from,input,cached_input,output\ngemini-2.5-pro,{},2.5,0.25,20\n"
 BUDGET = '[[budgets]]\nname = "{}"\nmonthly_usd = {}\n'

@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 
 import duckdb
+import pyarrow.parquet as pq
 import pytest
 
-from support.project import REPOSITORY, TABLES, TASKLAKE, files_in, run
+from support.project import REPOSITORY, TABLES, TASKLAKE, every_byte, files_in, run
 from support.releases import release_with
-from tasklake.errors import TasklakeError
-from tasklake.lake.commit.upgrade import open_upgraded
 from tasklake.lake.manifest import FORMAT_VERSION, read_manifest
-from tasklake.storage.places import open_storage
+from tasklake.lake.upgrade import open_upgraded
+from tasklake.storage import open_storage
 
 FIXTURES = REPOSITORY / "tests/fixtures"
 ADDED_TABLE = {
@@ -31,6 +31,8 @@ ADDED_COLUMN = {
 CHANGED_RULE = {"spend/own_spend.sql": lambda text: text.replace(" as own_tokens,", " * 2 as own_tokens,")}
 VERSION_COUNTS = "select count(*), count(distinct task_key), min(version_count) > 0 from version_counts"
 STATES = ("killed", "recovered")
+# The changelog names these as gone.
+GONE = {"part_digests", "priced_at", "event_field_set", "field_set", "reread_task_count", "lost_task_count"}
 
 
 def released(version=1):
@@ -50,15 +52,16 @@ def check_answers(cli, lake, version):
     )
     rates = ["--prices", "its-rates.csv"] if version == 1 else []
     for command, answer in json.loads((FIXTURES / f"lake-format-{version}.json").read_text()).items():
-        # The changelog names this table and this column as gone.
         if "from spend_sums" in command:
             continue
-        expected = [{name: row[name] for name in row if name != "part_digests"} for row in answer]
-        rows = cli(*shlex.split(command), *rates, "--lake", lake, "--format=json").json
+        gone = GONE | ({"model", "is_deferred"} if "from task_models" in command else set())
+        expected = [{name: row[name] for name in row if name not in gone} for row in answer]
+        words = shlex.split(command.replace("report budgets", "report task-limits"))
+        rows = cli(*words, *rates, "--lake", lake, "--format=json").json
         assert [{name: row[name] for name in old} for row, old in zip(rows, expected, strict=True)] == expected, command
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [*range(1, FORMAT_VERSION + 1), "2-template"])
 def test_lake_of_each_format_gives_the_same_rows_before_and_after_its_upgrade(cli, version):
     lake = released(version)
     before = files_in(lake)
@@ -71,10 +74,9 @@ def test_lake_of_each_format_gives_the_same_rows_before_and_after_its_upgrade(cl
     assert cli("check", "--lake", lake).status == 0
 
 
-def test_readers_say_that_tables_are_stale_and_the_next_writer_says_that_it_upgrades(cli, project):
+def test_a_reader_says_why_it_is_slow_and_the_next_writer_says_that_it_upgrades(cli, project):
     project.lake = released()
-    for command in (["report", "cost"], ["sql", "from tasks"]):
-        assert "until the next export" in cli(*command, "--lake", project.lake).err
+    assert "until the next export" in cli("report", "cost", "--lake", project.lake).err
     assert "Upgrading the lake" in cli(*project.export_command).err
     assert "Upgrading" not in cli(*project.export_command).err
     assert "until the next export" not in cli("report", "cost", "--lake", project.lake).err
@@ -91,7 +93,7 @@ def test_upgrade_takes_a_new_table_column_and_rule_in_one_commit_wherever_it_is_
     assert result.status == 0, result.err
     first, *later = result.json
     new = {"rows": [[700, 700, 1, 7, 3, 3, True]], "stale": []}
-    assert first["killed"]["rows"] == [[350, 350, 1, None, 3, 3, True]]
+    assert first["killed"]["rows"] == new["rows"] and first["killed"]["stale"]
     assert all(seen == new for seen in (first["recovered"], *(step[each] for step in later for each in STATES)))
     if not is_first_release:
         before, after = (read_manifest(open_storage(each)).tables for each in (lake, first["lake"]))
@@ -101,19 +103,26 @@ def test_upgrade_takes_a_new_table_column_and_rule_in_one_commit_wherever_it_is_
         assert run(*TASKLAKE, "check", "--lake", first["lake"], env=release).status == 0
 
 
-def test_views_file_explains_a_missing_table_and_then_follows_the_upgrade():
-    lake, release = released(), release_with("release", ADDED_TABLE | ADDED_COLUMN)
-    assert run(*TASKLAKE, "views", "--lake", lake, env=release).status == 0
+def test_views_file_holds_a_copy_until_the_upgrade_and_then_says_so():
+    lake, release = released(3), release_with("release", ADDED_TABLE | ADDED_COLUMN)
+    assert "holds a copy" in run(*TASKLAKE, "views", "--lake", lake, env=release).err
     with duckdb.connect("tasklake.duckdb", read_only=True) as views:
-        assert views.execute("select sum(tokens), (select seven from verifiers) from cost").fetchall() == [(350, None)]
-        with pytest.raises(duckdb.Error, match="no table version_counts yet"):
-            views.execute(VERSION_COUNTS).fetchall()
+        assert views.execute(f"from ({VERSION_COUNTS}), (select seven from verifiers)").fetchall() == [(2, 2, True, 7)]
     assert run(*TASKLAKE, "rebuild", "--lake", lake, env=release).status == 0
-    with duckdb.connect("tasklake.duckdb", read_only=True) as views:
-        assert views.execute(f"from ({VERSION_COUNTS}), (select seven from verifiers)").fetchall() == [(3, 3, True, 7)]
+    with duckdb.connect("tasklake.duckdb", read_only=True) as views, pytest.raises(duckdb.Error, match="views` again"):
+        views.execute("select sum(tokens) from cost").fetchall()
     # This release does not know that table, and drops it.
     assert read_manifest(open_storage(upgraded(lake))).tables.keys() == TABLES.keys()
     assert not list(lake.glob("tables/version_counts/*"))
+
+
+def test_upgrade_keeps_one_copy_of_a_long_ledger_and_text_only_where_an_erasure_looks():
+    lake = upgraded(released("2-template"))
+    logged = {folder: every_byte(lake / "log" / folder) for folder in ("versions", "texts", "pieces")}
+    assert [folder for folder, data in logged.items() if b"Check prices" in data] == ["texts"]
+    # The three versions have 456 lines in all. Only the piece that has grown is there more than once.
+    lines = [line for piece in pq.read_table(lake / "log/pieces")["lines"].to_pylist() for line in json.loads(piece)]
+    assert 153 <= len(lines) < 300
 
 
 def test_writer_refuses_a_log_with_a_column_that_it_would_drop(project):
@@ -123,6 +132,5 @@ def test_writer_refuses_a_log_with_a_column_that_it_would_drop(project):
     manifest = json.loads(path.read_text())
     manifest["log_columns"]["log_versions"].append("from_the_future")
     path.write_text(json.dumps(manifest))
-    with pytest.raises(TasklakeError, match="Upgrade tasklake"):
-        project.export()
+    assert "Upgrade tasklake" in project.try_export().errors[0]
     assert len(project.sql("from tasks")) == 1

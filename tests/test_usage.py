@@ -10,10 +10,6 @@ from support.project import contents, every_byte
 from tasklake.emulator.server import Emulator, Reply
 from tasklake.emulator.wire import SECRET
 from tasklake.emulator.world import Grounding, Usage, World
-from tasklake.graph.runner import records_of
-from tasklake.reports.options import parse_options
-from tasklake.reports.reader import open_reader
-from tasklake.storage.places import open_storage
 
 GOOGLE = "publishers/google/models/"
 
@@ -63,24 +59,19 @@ def test_every_count_of_a_call_arrives_once_and_budget_tokens_stay(project):
 
 
 @pytest.mark.parametrize(("events", "spend_updates"), [(False, "task"), (True, "none")])
-def test_spend_keeps_the_model_of_its_time_through_a_rebuild(new_project, cli, events, spend_updates):
+def test_spend_keeps_the_model_of_its_agent_at_the_time_through_a_rebuild(new_project, cli, events, spend_updates):
     project = new_project(spend_updates=spend_updates)
-    world, task = project.world, project.world.create(status="WORKING", model="old")
-    for model, tokens in (("old", 100), ("new", 20), (None, 3), ("old", 4000)):
-        world.update(task, model=model)
+    world, task = project.world, project.world.create(status="WORKING", agent="old")
+    for agent, tokens in (("old", 100), ("new", 20), ("old", 4000)):
+        world.update(task, agent=agent)
         world.advance(hours=1)
         world.call_model(task, Usage(tokens))
         world.advance(hours=1)
         project.export(events=events)
         world.advance(hours=1)
-    world.update(task, model="last", agent="moved")
-    project.export(events=events)
-    query = "select model, model_agent_key, agent, sum(tokens) from spend_entries group by all order by all"
-    assert rows(project, query) == [
-        ("new", None, "moved", 20),
-        ("old", None, "moved", 4100),
-        (None, f"{world.parent}/agents/assistant", "moved", 3),
-    ]
+    query = "select model_agent_key, agent, sum(tokens) from spend_entries group by all order by all"
+    agents = f"{world.parent}/agents"
+    assert rows(project, query) == [(f"{agents}/new", "old", 20), (f"{agents}/old", "old", 4100)]
     before = contents(project.lake, ["spend_entries", "task_models", "agents"])
     assert cli("rebuild", "--lake", project.lake).status == 0
     assert contents(project.lake, list(before)) == before
@@ -137,23 +128,7 @@ def test_agents_with_one_id_in_two_projects_are_two_agents(project):
     assert sorted(rows(project, query)) == [("one", f"{GOOGLE}model-one"), ("two", f"{GOOGLE}model-two")]
 
 
-def test_calls_of_the_first_release_have_unknown_grounding(project, cli):
+def test_calls_of_the_first_release_have_unknown_grounding(project):
     shutil.copytree(Path(__file__).parent / "fixtures/lake-format-1", project.lake)
     query = "select count(*) > 0, count(search_prompts), count(location) = count(*) from spend_entries where is_metered"
-    assert rows(project, query) == [(True, 0, False)]
-    assert cli("rebuild", "--lake", project.lake).status == 0
     assert rows(project, query) == [(True, 0, True)]
-
-
-def test_models_of_old_versions_are_read_without_their_ledgers(project):
-    """Parsing every old ledger of a long-lived template would not fit in memory."""
-    trap = ',"budgetConsumptionDetail":{'
-    task = project.world.create(status="WORKING", model="gemini-2.5-pro", title=trap, labels={trap: trap})
-    project.world.spend(task, 5)
-    project.export()
-    with open_reader(open_storage(project.lake), parse_options()) as reader:
-        macro, versions = map(reader.runner.define, ("without_ledger", "log_versions"))
-        (row,) = records_of(reader.database.connection.execute(f"select {macro}(task) as short, task from {versions}"))
-    whole = json.loads(row["task"])
-    assert whole.pop("budgetConsumptionDetail")
-    assert json.loads(row["short"]) == whole

@@ -50,14 +50,6 @@ def test_only_documented_names_are_listed_and_a_users_table_may_have_a_steps_nam
     assert execute("select sum(own_tokens) from task_spend") == [(tokens,)]
 
 
-def test_file_of_the_first_release_loses_only_what_that_wrote(cli, demo_lake):
-    execute("""create schema reports; create view reports.spend_per_subtask as select 1; create table prices (n int);
-        create view cost_groups as select 1; create macro report_zone() as 1; create view mine as select 7""")
-    assert "needs DuckDB 2.0" in cli("views", "--lake", demo_lake).err
-    assert execute("from mine") == [(7,)]
-    assert execute("from duckdb_views() where view_name = 'cost_groups' and schema_name = 'main'") == []
-
-
 @pytest.mark.parametrize("mine", ["create view cost as select 7", "create table cost as select 7"])
 def test_users_object_is_never_replaced(cli, demo_lake, mine):
     execute(mine)

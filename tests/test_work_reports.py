@@ -43,7 +43,7 @@ def test_budgets_show_use_what_ever_ran_out_and_what_is_close(project):
     world.spend(done, 90)
     world.set_status(done, "COMPLETED")
     project.export(events=True)
-    assert pick(project.report("budgets"), "task_id", "token_share", "has_run_out", "is_close") == [
+    assert pick(project.report("task-limits"), "task_id", "token_share", "has_run_out", "is_close") == [
         ("close", 0.85, False, True),
         ("resumed", 0.1, True, False),
         ("done", 0.9, False, False),
@@ -57,9 +57,9 @@ def test_wall_clock_counts_working_and_requires_action_and_is_unknown_until_obse
         project.world.set_status(task, status)
     project.world.advance(seconds=50)
     project.export()
-    assert pick(project.report("budgets"), "wall_clock_seconds", "wall_clock_share") == [(None, None)]
+    assert pick(project.report("task-limits"), "wall_clock_seconds", "wall_clock_share") == [(None, None)]
     project.export(events=True)
-    (row,) = project.report("budgets")
+    (row,) = project.report("task-limits")
     assert (row["wall_clock_seconds"], row["is_wall_clock_exact"]) == (pytest.approx(250), True)
 
 

@@ -17,10 +17,10 @@ from support.months import FLASH, PRO, SECRET, at, december, november, spend
 from support.project import Project, report
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
-from tasklake.finance.cents import CENT, to_cents
 from tasklake.finance.months import close_month
+from tasklake.finance.summaries import CENT, to_cents
 from tasklake.reports.options import parse_options
-from tasklake.storage.places import open_storage
+from tasklake.storage import open_storage
 
 FORMULA = "=SUM(A1:A9)"
 

@@ -28,10 +28,11 @@ class _RunLog(APILogHandler):
 @contextmanager
 def messages_in_run_log() -> Iterator[None]:
     log = logging.getLogger("tasklake")
-    logging.getLogger("prefect.task_runs").addFilter(_is_no_repeat)
     if not log.level:
         log.setLevel(logging.INFO)
     with ExitStack() as stack:
+        (tasks := logging.getLogger("prefect.task_runs")).addFilter(_is_no_empty_traceback)
+        stack.callback(tasks.removeFilter, _is_no_empty_traceback)
         # PREFECT_LOGGING_EXTRA_LOGGERS may have given it one already.
         if not any(type(each) is APILogHandler for each in log.handlers):
             log.addHandler(handler := _RunLog())
@@ -39,12 +40,11 @@ def messages_in_run_log() -> Iterator[None]:
         yield
 
 
+def _is_no_empty_traceback(record: logging.LogRecord) -> bool:
+    """Prefect logs a task that returns Failed twice, and the first time as if it had raised an exception."""
+    return record.exc_info != (None, None, None)
+
+
 def _current_run_id() -> object:
     context = FlowRunContext.get()
     return context.flow_run.id if context and context.flow_run else None
-
-
-def _is_no_repeat(record: logging.LogRecord) -> bool:
-    """Prefect logs a task's Failed state twice, the first time with all of its data and an empty traceback."""
-    is_ours = getattr(record, "flow_name", None) in ("tasklake-export", "tasklake-demo")
-    return not (is_ours and str(record.msg).startswith("Task run failed with state"))

@@ -2,14 +2,16 @@
 
 import os
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.schedules import Cron, Interval, Schedule
 from prefect.types.entrypoint import EntrypointType
 
+from tasklake.dates import parse_duration
 from tasklake.errors import UsageError
-from tasklake.settings import Settings, parse_duration, settings_file
+from tasklake.settings import Running
 from tasklake_flows.export import export_flow
 from tasklake_flows.parameters import parameters_of
 
@@ -17,7 +19,7 @@ from tasklake_flows.parameters import parameters_of
 NO_OVERLAP = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
 
 
-def schedule_of(settings: Settings, zone: str) -> Schedule:
+def schedule_of(settings: Running, zone: str) -> Schedule:
     if settings.cron and settings.interval:
         raise UsageError("Both a cron and an interval are set. Keep one.")
     if not settings.cron:
@@ -30,12 +32,12 @@ def schedule_of(settings: Settings, zone: str) -> Schedule:
         ) from None
 
 
-def serve(overrides: dict[str, Any], name: str, schedule: Schedule) -> None:
+def serve(file: str | None, overrides: dict[str, Any], name: str, schedule: Schedule) -> None:
     """Runs until it is stopped. Each run reads the settings file anew, and only `overrides` win over that."""
-    if (file := settings_file()) and not os.environ.get("TASKLAKE_CONFIG"):
+    if file and not os.environ.get("TASKLAKE_CONFIG"):
         # By name, so that a run fails if the file is gone. The default lake of a named file is in the current folder.
-        os.environ["TASKLAKE_CONFIG"] = str(file.absolute())
-        os.chdir(file.parent)
+        os.environ["TASKLAKE_CONFIG"] = file
+        os.chdir(Path(file).parent)
     export_flow.serve(
         name=name,
         schedule=schedule,

@@ -1,6 +1,7 @@
-"""Fetching on Dask's workers.
+"""Where a flow's fetches run: in this process, or on Dask's workers.
 
-They run the plain `fetch`, and never import Prefect: with no server named, each would start one of its own.
+Those run the plain `fetch`, and never import Prefect: with no server named, each would start one of its own. Prefect's
+runner for Dask would also wait for ever on a worker that has frozen.
 """
 
 import logging
@@ -8,21 +9,22 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from typing import Any
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar, copy_context
+from typing import Any, Self
 
 import msgspec
 
 from tasklake.api.pace import Stopped
 from tasklake.errors import TasklakeError, UsageError
 from tasklake.export.fetch import Fetched, Job, fetch, new_run
-from tasklake.export.progress import Progress
-from tasklake.export.scope import Scope
+from tasklake.export.scope import Progress, Scope
 from tasklake.export.steps import JOBS_AT_ONCE
 
 log = logging.getLogger("tasklake.dask")
 
+MOST_FETCHES = 128
 # A cluster that grows on demand can take minutes to start its first worker.
 FIRST_WORKER_SECONDS = 600
 SILENCE_SECONDS = 120.0
@@ -30,6 +32,45 @@ SIGNS_OF_LIFE = "tasklake-fetching"
 
 Message = dict[str, Any]
 _MESSAGES: ContextVar[list[Message]] = ContextVar("messages")
+
+
+class Fetcher(Progress):
+    """Prefect waits for its threads when a run is stopped, so each only waits for a fetch that can be left behind."""
+
+    def __init__(self) -> None:
+        self._resources = ExitStack()
+        self._is_stopped: Future[None] = Future()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._is_stopped.set_result(None)
+        self._resources.close()
+
+    def start(self, dask_address: str | None) -> None:
+        self._workers = self._resources.enter_context(open_workers(dask_address)) if dask_address else None
+        self._turns = threading.Semaphore(self._workers.jobs_at_once() if self._workers else JOBS_AT_ONCE)
+
+    def fetch(self, job: Job) -> list[Fetched]:
+        result: Future[list[Fetched]] = Future()
+
+        def work() -> None:
+            try:
+                with self._turns:
+                    self.advance(0)
+                    result.set_result(self._workers.fetch(job) if self._workers else fetch(job, self))
+            except BaseException as error:
+                result.set_exception(error)
+
+        threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+        either: list[Future[Any]] = [result, self._is_stopped]
+        wait(either, return_when=FIRST_COMPLETED)
+        return [] if self._is_stopped.done() else result.result()
+
+    def advance(self, count: int) -> None:
+        if self._is_stopped.done():
+            raise Stopped
 
 
 class Workers:

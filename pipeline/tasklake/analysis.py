@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
@@ -10,32 +11,35 @@ from zoneinfo import ZoneInfo
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 
 from tasklake.dates import Moment
-from tasklake.delivery.extras import extras_of
-from tasklake.delivery.settings_check import check_settings_file
+from tasklake.delivery.report import extras_of, open_report
 from tasklake.errors import UsageError
 from tasklake.graph.own import OwnGraph, name_of
-from tasklake.graph.runner import Purpose
 from tasklake.graph.sql_text import identifier
-from tasklake.lake.damage import explained
+from tasklake.lake.database import explained
 from tasklake.lake.manifest import read_manifest
-from tasklake.render.frames import frame_of
+from tasklake.render.cells import Relation, trimmed, with_exact_counts
 from tasklake.reports.catalog import find_report, public_tables
-from tasklake.reports.notes import notes_of
+from tasklake.reports.held import HeldConnection
 from tasklake.reports.notes.note import Note, leading
-from tasklake.reports.notes.terms import notes_on_terms
-from tasklake.reports.options import Discounts, Several, parse_options, report_options
-from tasklake.reports.own_views import OwnViews
-from tasklake.reports.params import Params
-from tasklake.reports.queries import mistakes_explained, user_query
-from tasklake.reports.reader import Reader, new_reader, open_report
-from tasklake.reports.views import define_public_views
-from tasklake.settings import load_settings
-from tasklake.storage.places import open_storage
+from tasklake.reports.notes.subjects import notes_of, on_terms
+from tasklake.reports.options import Discounts, ReaderSettings, Several, parse_options, report_options
+from tasklake.reports.queries import Params, mistakes_explained, user_query
+from tasklake.reports.reader import Reader, open_reader, rereading
+from tasklake.reports.views import OwnViews, for_query
+from tasklake.settings import checked_settings, load_settings
+from tasklake.storage import open_storage
 from tasklake.text import printable
 
 log = logging.getLogger(__name__)
+
+_NULLABLE = {
+    **dict.fromkeys((pa.int8(), pa.int16(), pa.int32(), pa.int64()), pd.Int64Dtype()),
+    **dict.fromkeys((pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64()), pd.UInt64Dtype()),
+    pa.bool_(): pd.BooleanDtype(),
+}
 
 
 class LakeOptions(TypedDict, total=False):
@@ -52,19 +56,19 @@ class Lake:
     """Each call reads the latest committed export, whole."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None, **options: Unpack[LakeOptions]) -> None:
-        check_settings_file()
+        settings = checked_settings()
         self._options = _checked(options)
         self._sql_dir: str | None = self._options.pop("sql_dir", None)
-        self._storage = open_storage(load_settings().lake if path is None else path)
+        self._storage = open_storage(settings.lake if path is None else path)
         with explained(self._storage):
             read_manifest(self._storage)
-        self._views: OwnViews | None = None
-        self._has_every_view = False
+        self._connection: HeldConnection | None = None
         self._told: list[Note] = []
 
     def __repr__(self) -> str:
         return f"tasklake.open({self._storage.url!r})"
 
+    @rereading
     def report(
         self,
         name: str,
@@ -93,15 +97,12 @@ class Lake:
             since=since, until=until, month=month, tz=tz, grain=grain, root=root, agent=agent, label=label,
             by=by, limit=limit, param=param, **own,
         )  # fmt: skip
-        report = find_report(name, self._own_folder)
-        options = report_options(
-            report, **self._options | {key: each for key, each in flags.items() if each is not None}
-        )
-        extras = extras_of(report)
+        reading, given = self._reading, {key: each for key, each in flags.items() if each is not None}
+        report = find_report(name, reading.sql_dir)
+        options = report_options(report, reading, **self._options | given)
         with open_report(self._storage, report, options) as reader:
-            extras.prepare(reader)
-            frame = frame_of(reader.report(report, options.limit))
-            notes = [*notes_of(reader, report), *extras.finish(reader)]
+            frame = _frame_of(reader.report(report, options.limit))
+            notes = [*notes_of(reader, report), *extras_of(report).finish(reader)]
         frame.attrs["notes"] = [note.in_python() for note in notes]
         frame.attrs["summary"] = [note.in_python() for note in leading(notes)]
         for note in leading(notes):
@@ -110,26 +111,31 @@ class Lake:
 
     def table(self, name: str) -> pd.DataFrame:
         """A table, a public view, or a file of `sql_dir`."""
-        names = [*public_tables(), *OwnGraph(self._own_folder).own]
+        names = [*public_tables(), *OwnGraph(self._reading.sql_dir).own]
         if name_of(name) not in names:
             raise UsageError(f"There is no table called {name!r}. The tables are {', '.join(names)}.")
         return self.sql(f"from {identifier(name_of(name))}")
 
+    @rereading
     def sql(self, query: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> pd.DataFrame:
         """Run one query that reads. `params` fills its `?` or `$name` places."""
-        views = self._current_views(query)
-        with explained(self._storage), mistakes_explained(self._storage, views.hints(query), views.names):
-            return frame_of(user_query(views.reader.database.connection, query, params))
+        with self._views_for(query) as views, mistakes_explained(self._storage, views.hints(query), views.names):
+            self._tell_of_terms(views.reader)
+            return _frame_of(user_query(views.reader.database.connection, query, params))
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
         """An in-memory DuckDB with a view of each table and report. Getting it moves them to the latest export."""
-        return self._current_views().reader.database.connection
+        with explained(self._storage):
+            self._connection = self._connection or HeldConnection(self._storage)
+            views = self._connection.move_to_latest(parse_options(self._reading, **self._options))
+            self._tell_of_terms(views.reader)
+        return views.reader.database.connection
 
     def close(self) -> None:
-        if self._views:
-            self._views.reader.database.connection.close()
-        self._views, self._has_every_view = None, False
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
     def __enter__(self) -> Self:
         return self
@@ -138,34 +144,28 @@ class Lake:
         self.close()
 
     @property
-    def _own_folder(self) -> str | None:
-        return self._sql_dir or load_settings().sql_dir
+    def _reading(self) -> ReaderSettings:
+        """The settings are read for each call, as a notebook may outlast a change of them."""
+        reading = load_settings().reading
+        return reading._replace(sql_dir=self._sql_dir or reading.sql_dir)
 
-    def _current_views(self, query: str | None = None) -> OwnViews:
-        """Views take time to define, so a query gets only those that it names. A connection has all, and keeps them."""
-        with explained(self._storage):
-            views = self._views = self._views or self._new_views()
-            has_moved = views.reader.follow(read_manifest(self._storage), parse_options(**self._options))
-            wanted = None if self._has_every_view else query
-            self._tell_of_terms(views.reader)
-            if has_moved or not self._has_every_view:
-                define_public_views(views.reader, wanted)
-            views.define(wanted)
-            self._has_every_view = wanted is None
-        return views
+    @contextmanager
+    def _views_for(self, query: str) -> Iterator[OwnViews]:
+        """Once the user has the connection, a query sees what they have added to it."""
+        options = parse_options(self._reading, **self._options)
+        if self._connection:
+            with explained(self._storage):
+                yield self._connection.move_to_latest(options)
+        else:
+            with open_reader(self._storage, options) as reader:
+                yield for_query(reader, query)
 
     def _tell_of_terms(self, reader: Reader) -> None:
         """Once, for as long as it stays the same."""
-        notes = list(notes_on_terms(reader))
+        notes = on_terms(reader)
         for note in notes if notes != self._told else ():
             log.warning(printable(note.in_python()))
         self._told = notes
-
-    def _new_views(self) -> OwnViews:
-        reader = new_reader(self._storage, parse_options(**self._options), Purpose.PUBLISHING)
-        if staleness := reader.staleness():
-            log.warning(staleness)
-        return OwnViews(reader, self._own_folder)
 
 
 def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -177,3 +177,14 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
     if given:
         parse_options(**given)
     return given
+
+
+def _frame_of(relation: Relation) -> pd.DataFrame:
+    table = with_exact_counts(relation).to_arrow_table()
+    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
+    for field in table.schema:
+        if pa.types.is_decimal(field.type):
+            frame[field.name] = frame[field.name].map(trimmed, na_action="ignore").astype(object)
+        elif field.type == pa.map_(pa.string(), pa.string()):
+            frame[field.name] = frame[field.name].map(dict, na_action="ignore")
+    return frame

@@ -16,6 +16,7 @@ MONTHS = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
     "december",
 )  # fmt: skip
+GOOGLES_ZONE = "America/Los_Angeles"
 DAYS_AGO = {"today": 0, "yesterday": 1}
 _LENGTH = re.compile(r"(\d{1,5}) ?(h|hours?|d|days?|w|weeks?)(?: ago)?")
 _HOURS_IN = {"h": 1, "d": 24, "w": 7 * 24}
@@ -113,3 +114,11 @@ def _as_iso(text: str) -> str:
         text = f"{match[5]}-{_month_number(match[2] or match[3])}-{match[1] or match[4]}{text[match.end() :]}"
     match = re.match(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)|$)(?!\d)", text)
     return f"{match[1]}-{match[2]:0>2}-{match[3] or '1':0>2}{text[match.end() :]}" if match else text
+
+
+def parse_duration(text: str, setting: str) -> float:
+    """Seconds in '90', '45s', '30m', '2h' or '1d'."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*(s|sec|m|min|h|d|)", text.strip().lower())
+    if not match or not float(match[1]):
+        raise UsageError(f"{text!r} is not a length of time for {setting}. Use the form 90s, 30m, 2h or 1d.")
+    return float(match[1]) * {"m": 60, "h": 3600, "d": 86400}.get(match[2][:1], 1)

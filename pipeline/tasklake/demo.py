@@ -13,13 +13,12 @@ from tasklake.errors import TasklakeError
 from tasklake.export.outcome import Outcome
 from tasklake.finance.months import close_month
 from tasklake.finance.recording import apply_settings
-from tasklake.lake.commit.writer import DATA_FOLDERS, open_writer
 from tasklake.lake.manifest import Manifest
-from tasklake.reports.options import Options, parse_options
-from tasklake.settings import Settings, in_force
+from tasklake.lake.writer import DATA_FOLDERS, open_writer
+from tasklake.reports.options import parse_options
+from tasklake.run import export_directly
+from tasklake.settings import settings_of
 from tasklake.storage.base import Storage
-
-Export = Callable[[Settings], Outcome]
 
 FIRST_EXPORT_AT = datetime(2026, 11, 27, 18, tzinfo=UTC)
 # The runaway starts after the second, and has just passed $50 at the third. Events give the history in between.
@@ -29,7 +28,7 @@ CLOSED_MONTH = f"{STARTS_AT:%Y-%m}"
 BILL_FILE = f"bill-{DEMO_MONTH:%Y-%m}.csv"
 # Not tasklake.toml, which would replace the user's own after `tasklake demo --lake .`.
 SETTINGS_FILE = "demo.toml"
-SETTINGS = """\
+DEMO_TERMS = """\
 # The terms of this simulated lake. To change them, name this file in TASKLAKE_CONFIG and run `tasklake terms --apply`.
 lake = "."
 
@@ -60,15 +59,20 @@ def start_afresh(storage: Storage) -> None:
         storage.remove([path for folder in (*DATA_FOLDERS, "tables", "staging") for path in storage.sizes(folder)])
 
 
-def simulate_exports(storage: Storage, export: Export, last_export: Export | None = None) -> Iterator[Outcome]:
-    """Make the demo's whole lake, and yield each export's outcome."""
+def simulate_exports(
+    storage: Storage, run_flow: Callable[[dict[str, Any]], Outcome] | None = None
+) -> Iterator[Outcome]:
+    """Make the demo's whole lake, and yield each export's outcome. Only the last goes through any `run_flow`."""
     world = World(now=STARTS_AT)
     scenario = Scenario(world)
     with Emulator(world) as emulator:
-        settings = Settings(lake=storage.url, parents=(world.parent,), endpoint=emulator.url, max_rpm=0)
+        flags = {"lake": storage.url, "parents": (world.parent,), "endpoint": emulator.url, "max_rpm": 0}
         for moment in EXPORT_TIMES:
             scenario.run_until(moment)
-            outcome = (last_export if last_export and moment == EXPORT_TIMES[-1] else export)(settings)
+            if run_flow and moment == EXPORT_TIMES[-1]:
+                outcome = run_flow(flags | {"is_demo": True})
+            else:
+                outcome = export_directly(settings_of(**flags), is_demo=True)
             if outcome.errors:
                 raise TasklakeError(outcome.errors[0])
             if moment == FIRST_EXPORT_AT:
@@ -76,16 +80,10 @@ def simulate_exports(storage: Storage, export: Export, last_export: Export | Non
             yield outcome
 
 
-def plain_options(**filters: Any) -> Options:
-    """The lake's terms alone, whatever the user's own settings say."""
-    with in_force(Settings()):
-        return parse_options(**filters)
-
-
 def _furnish(storage: Storage) -> None:
-    storage.write(SETTINGS_FILE, SETTINGS.encode())
+    storage.write(SETTINGS_FILE, DEMO_TERMS.encode())
     storage.write(BILL_FILE, demo_bill().encode())
-    terms = tomllib.loads(SETTINGS)
+    terms = tomllib.loads(DEMO_TERMS)
     with open_writer(storage, is_demo=True) as writer:
-        apply_settings(writer, Settings(alerts=terms["alerts"], budgets=tuple(terms["budgets"])))
-    close_month(storage, plain_options(month=CLOSED_MONTH), allow_unpriced=True)
+        apply_settings(writer, settings_of(alerts=terms["alerts"], budgets=terms["budgets"]).reading)
+    close_month(storage, parse_options(month=CLOSED_MONTH), allow_unpriced=True)

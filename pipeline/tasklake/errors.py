@@ -1,5 +1,8 @@
 """The failures that tasklake explains. Each message names the cause and the next step."""
 
+# The subjects of failures that no run in the lake records. Each raises `export_failed` all the same.
+SETTINGS, TERMS, BUSY_LAKE, EXPORT, OUTPUTS = "the settings", "the terms", "the lake", "the export", "the outputs"
+
 
 class TasklakeError(Exception):
     """Something failed that is no bug: a server's fault, a damaged file, a busy lake."""
@@ -22,3 +25,9 @@ class Undelivered(TasklakeError):
 def is_interruption(error: BaseException) -> bool:
     """DuckDB drops what a signal's handler raises during a query, and raises a RuntimeError of its own."""
     return isinstance(error, RuntimeError) and "interrupted" in str(error).lower()
+
+
+def as_failure(error: TasklakeError | OSError) -> TasklakeError:
+    if isinstance(error, TasklakeError):
+        return error
+    return TasklakeError(f"{error}. Check the path, its permissions and the free space.")

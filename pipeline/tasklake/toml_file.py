@@ -6,10 +6,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from tasklake.errors import UsageError
 
 # The keys whose values no message, log or flow's parameter may show.
 SECRETS = ("notify", "heartbeat")
+MOVE_IT = "If it is a setting of its own, move it to the top of the file, above every [table]."
 _CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
 _WORD = re.compile(rf"""[^\s"'`\[\],={_CURLY_QUOTES}]+""")
 _VARIABLE = re.compile(r"\$[A-Za-z_{(]|%[A-Za-z_]\w\w+%")
@@ -69,3 +72,27 @@ def _how_to_mend(line: str, error: str) -> str:
     if not line.replace("\t", " ").strip("\r").isprintable():
         return "It has an invisible character, such as a non-breaking space. Type the line again."
     return 'Write each setting as key = value, with text between straight quotes, as in tz = "UTC".'
+
+
+def typed(name: str, value: Any, kind: Any, source: str) -> Any:
+    """A setting's value, in whichever form it was typed."""
+    if name in ("parents", "exclude", "default_model") and isinstance(value, str):
+        value = value.replace(",", " ").split()
+    if name in ("budgets", "label_rules") and isinstance(value, dict):
+        value = [value]
+    # In TOML, a line at the end of the file falls into the last table, and would travel with the settings.
+    for table in value if isinstance(value, list | tuple) else [value]:
+        for key in {str(key).lower() for key in table} & set(SECRETS) if isinstance(table, dict) else ():
+            raise UsageError(f"`{key}` stands inside {source}. {where_it_belongs(key)}")
+    if name == "discount" and isinstance(value, list | tuple):
+        value = "; ".join(map(str, value))
+    if name in ("interval", "discount", "max_age") and type(value) in (int, float):
+        value = str(value)
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{source} has the wrong kind of value. {error}.") from None
+
+
+def where_it_belongs(secret_name: str) -> str:
+    return f"Write it at the top of tasklake.toml, above every [table], or set TASKLAKE_{secret_name.upper()}."

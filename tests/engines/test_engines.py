@@ -98,7 +98,7 @@ def test_dbt_builds_the_documented_model_of_cost_by_team_and_day(cli, engine):
     engine("dbt", "build", "--warn-error")
     results = json.loads(Path("target/run_results.json").read_text())["results"]
     # Each key is unique, and none of its columns is NULL, except the payer of closed_charges.
-    test_count = sum(len(table.declared.key) + 1 for table in TABLES.values()) - 1
+    test_count = sum(len(table.declared.key) + 1 for table in TABLES.values() if table.declared.key) - 1
     assert sum(each["status"] == "pass" for each in results) == test_count
     with duckdb.connect("agents.duckdb") as built:
         assert by_team_and_day(built.sql("from cost_by_team").fetchall()) == reported_cost()

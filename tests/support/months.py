@@ -29,13 +29,12 @@ def november(project):
 
 
 def december(project):
-    """Search's task goes to payments. Payments' own moves to Flash, and spends $0.55 there."""
+    """Search's task goes to payments. Another of payments spends $0.55 on Flash."""
     world = project.world
     world.now = at(12, 5)
     world.update(world.tasks["a"], labels={"team": "payments"})
-    world.update(world.tasks["b"], model=FLASH)
     project.export(events=True)
     world.now = at(12, 6)
-    spend(world, world.tasks["b"])
+    spend(world, world.create("flash", "WORKING", model=FLASH, labels={"team": "payments"}))
     world.now = at(1, 2)
     project.export(events=True)

@@ -12,20 +12,20 @@ from typing import NamedTuple
 
 import pyarrow.parquet as pq
 
-from tasklake.delivery.extras import extras_of
+from tasklake.delivery.report import open_report
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
-from tasklake.export.steps import export
 from tasklake.finance.recording import apply_settings
 from tasklake.graph.models import GRAPH
-from tasklake.graph.runner import Purpose, records_of
-from tasklake.lake.commit.upgrade import open_upgraded
+from tasklake.graph.runner import records_of
+from tasklake.lake.upgrade import open_upgraded
 from tasklake.reports.catalog import REPORTS, find_report
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
 from tasklake.reports.views import define_public_views
-from tasklake.settings import Settings, flags_alone
-from tasklake.storage.places import open_storage
+from tasklake.run import export_directly
+from tasklake.settings import load_settings, settings_of
+from tasklake.storage import open_storage
 
 REPOSITORY = Path(__file__).parents[2]
 TASKLAKE = [sys.executable, "-m", "tasklake"]
@@ -61,31 +61,35 @@ def succeed(*command, **options):
     return result
 
 
+def options_here(**flags):
+    """With the settings of the test's folder, as a command has them."""
+    return parse_options(load_settings().reading, **flags)
+
+
 def ask(reader, query):
     define_public_views(reader, query)
     return records_of(reader.database.connection.execute(query))
 
 
 def sql(lake, query, **options):
-    with open_reader(open_storage(lake), parse_options(**options), Purpose.READING_OWN) as reader:
+    with open_reader(open_storage(lake), options_here(**options)) as reader:
         return ask(reader, query)
 
 
 def report(lake, name, **options):
-    with open_reader(open_storage(lake), parse_options(**options)) as reader:
-        extras_of(find_report(name)).prepare(reader)
+    with open_report(open_storage(lake), find_report(name), options_here(**options)) as reader:
         return records_of(reader.report(find_report(name), reader.options.limit))
 
 
 def record(lake, **terms):
     """Make these the lake's terms, as `tasklake terms --apply` does."""
     with open_upgraded(open_storage(lake), is_demo=None) as writer:
-        return apply_settings(writer, flags_alone(**terms))
+        return apply_settings(writer, settings_of(**terms).reading)
 
 
 def contents(lake, tables=tuple(TABLES)):
     """The committed rows of each table, in a fixed order."""
-    with open_reader(open_storage(lake), parse_options(), Purpose.READING_OWN) as reader:
+    with open_reader(open_storage(lake), parse_options()) as reader:
         return {table: ask(reader, f"from {table} order by all") for table in tables}
 
 
@@ -116,11 +120,11 @@ class Project:
 
     def settings(self, **given):
         usual = {"lake": str(self.lake), "parents": (self.world.parent,), "endpoint": self.emulator.url, "max_rpm": 0}
-        return Settings(**usual | {"events": False} | given)
+        return settings_of(**usual | {"events": False} | given)
 
     def try_export(self, **settings):
         self.emulator.requests.clear()
-        return export(self.settings(**settings))
+        return export_directly(self.settings(**settings))
 
     def export(self, **settings):
         outcome = self.try_export(**settings)

@@ -14,11 +14,11 @@ import pyarrow.parquet as pq
 
 import tasklake_sql
 from support.project import REPOSITORY, run, sql
-from tasklake.lake.commit.publish import is_published
-from tasklake.lake.commit.rebuild import rebuild
-from tasklake.lake.commit.upgrade import open_upgraded
 from tasklake.lake.manifest import read_manifest
-from tasklake.storage.places import open_storage
+from tasklake.lake.rebuild import rebuild
+from tasklake.lake.upgrade import open_upgraded
+from tasklake.lake.writer import is_published
+from tasklake.storage import open_storage
 
 KILLED = [sys.executable, Path(__file__).with_name("killed_export.py"), "kill"]
 
@@ -37,7 +37,7 @@ def release_with(folder, files):
 
 def as_the_first_release_logged_it(lake):
     shutil.rmtree(lake / "log/tool_steps")
-    for folder, column in (("events", "usage_details"), ("cursors", "field_set")):
+    for folder, column in (("events", "usage_details"), ("versions", "piece_digests")):
         for file in (lake / "log" / folder).iterdir():
             pq.write_table(pq.read_table(file).drop_columns(column), file)
     (lake / "manifest.json").unlink()

@@ -7,16 +7,13 @@ from functools import partial
 from typing import TypeVar
 from urllib.parse import quote
 
-from tasklake.api.agents import AgentReading, AgentUnavailable, read_agent
 from tasklake.api.auth import HOW_TO_SIGN_IN
 from tasklake.api.event_messages import Event
 from tasklake.api.events import EventPage, read_event_page
-from tasklake.api.messages import Agent, Task
+from tasklake.api.messages import Agent, Task, field_mask
 from tasklake.api.names import Parent, are_id_and_number
-from tasklake.api.refusals import Refused, TaskRefused, cure_for, is_about_project
-from tasklake.api.replies import ApiError
-from tasklake.api.shapes import field_mask
-from tasklake.api.tasks import TaskPage, read_single_task, read_task_page
+from tasklake.api.replies import ApiError, Refused, TaskRefused, cure_for, is_about_project
+from tasklake.api.tasks import AgentReading, AgentUnavailable, TaskPage, read_agent, read_single_task, read_task_page
 from tasklake.api.transport import Transport
 from tasklake.errors import TasklakeError, UsageError
 

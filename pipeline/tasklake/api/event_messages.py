@@ -1,6 +1,6 @@
 """The fields of an event that tasklake reads. Nothing else is asked for, and decoding drops whatever else arrives.
 
-A field that is added here reaches finished tasks only if the macro `current_field_set` is raised with it.
+A field that is added here reaches finished tasks only if `lake/migration.py` has their events read again.
 """
 
 from tasklake.api.messages import Count, Message, Present, SmallCount

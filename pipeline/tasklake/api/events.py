@@ -4,13 +4,26 @@ from typing import NamedTuple
 
 import msgspec
 
-from tasklake.api.event_messages import Event
+from tasklake.api.event_messages import Event, ToolCall, ToolResult
 from tasklake.api.messages import Message
-from tasklake.api.tasks import Reject, reason_for, split_page
-from tasklake.api.tool_steps import ToolStep, tool_steps_in
+from tasklake.api.tasks import Reject, digest_of, reason_for, split_page
 from tasklake.api.usage import Detail, Tokens, read_usage
 
 LAST_MICROSECOND = 253_402_300_799_999_999  # The end of the year 9999, as for any protobuf Timestamp.
+# The field `google_search_call` is the kind `google_search`.
+KINDS = {name: name.removesuffix("_call").removesuffix("_tool") for name in ToolCall.__struct_fields__[1:]}
+
+
+class ToolStep(msgspec.Struct, omit_defaults=True, gc=False):
+    """A call has a kind, and a result has none."""
+
+    task_key: str
+    micros: int
+    call_digest: int
+    tool_kind: str | None = None
+    tool_name: str | None = None
+    server_name: str | None = None
+    is_error: bool | None = None
 
 
 class KeptEvent(msgspec.Struct, omit_defaults=True):
@@ -86,3 +99,30 @@ def _keep(event: Event, task_key: str) -> KeptEvent:
         kept.invocations = invocations or None
         kept.tool_use_tokens = usage.total_tool_use_tokens or 0
     return kept
+
+
+def tool_steps_in(event: Event, task_key: str) -> list[ToolStep]:
+    micros, found = event.timestamp_micros or 0, []
+    for step in (event.step, event.step_start.step if event.step_start else None):
+        if step and step.tool_call:
+            found.append(_call(step.tool_call, task_key, micros))
+        if step and step.tool_result and step.tool_result.call_id:
+            found.append(_result(step.tool_result, task_key, micros))
+    return found
+
+
+def _call(call: ToolCall, task_key: str, micros: int) -> ToolStep:
+    kind = next((kind for field, kind in KINDS.items() if getattr(call, field)), "unknown")
+    named = call.function_call or call.mcp_server_tool_call
+    server_name = call.mcp_server_tool_call.server_name if call.mcp_server_tool_call else None
+    # A call without an id is still a call, and must not be merged with the next such one.
+    digest = digest_of((call.id or f"at {micros}").encode())
+    return ToolStep(task_key, micros, digest, kind, (named.name if named else None) or None, server_name or None)
+
+
+def _result(result: ToolResult, task_key: str, micros: int) -> ToolStep:
+    verdict = next(filter(None, msgspec.structs.astuple(result)[1:]), None)
+    # ProtoJSON leaves out false.
+    return ToolStep(
+        task_key, micros, digest_of((result.call_id or "").encode()), is_error=verdict and bool(verdict.is_error)
+    )

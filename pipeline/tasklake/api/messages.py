@@ -3,15 +3,23 @@
 This list is the source of the field mask and of the shape that DuckDB reads. Adding a field here puts it on disk.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
+from msgspec import inspect
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 SmallCount = Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)]
 Time = Annotated[str, msgspec.Meta(title="time")]
 Duration = Annotated[str, msgspec.Meta(pattern=r"^-?[0-9]{1,12}(\.[0-9]{1,9})?s\Z")]
 FreeText = Annotated[str, msgspec.Meta(title="free text")]
+_DUCKDB_TYPES: dict[type, str] = {
+    inspect.StrType: "VARCHAR",
+    inspect.IntType: "BIGINT",
+    inspect.FloatType: "DOUBLE",
+    inspect.BoolType: "BOOLEAN",
+    inspect.DictType: "MAP(VARCHAR, VARCHAR)",
+}
 
 
 class Message(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
@@ -150,7 +158,7 @@ class Task(Message):
     labels: dict[str, str] | None = None
     spec: Spec | None = None
     goals: list[Goal] | None = None
-    budget_consumption_detail: BudgetConsumptionDetail | None = None  # Stays last: see without_ledger.sql.
+    budget_consumption_detail: BudgetConsumptionDetail | None = None
 
 
 class AgentModel(Message):
@@ -161,3 +169,43 @@ class Agent(Message):
     name: str | None = None
     model_config: AgentModel | None = None
     updated: Time | None = None
+
+
+def field_mask(message: type, with_text: bool = True) -> str:
+    """Every kept leaf, in the syntax of Google's partial responses: `a,b(c,d)`."""
+    return _mask(inspect.type_info(message), with_text)
+
+
+def duckdb_shape(message: type) -> Any:
+    """The second argument of `from_json`, before it is encoded."""
+    return _shape(inspect.type_info(message))
+
+
+def _unwrap(kind: inspect.Type) -> tuple[inspect.Type, str | None]:
+    """The type without `| None`, and its title."""
+    if isinstance(kind, inspect.UnionType):
+        return _unwrap(kind.types[0])
+    if isinstance(kind, inspect.Metadata):
+        return kind.type, (kind.extra_json_schema or {}).get("title")
+    return kind, None
+
+
+def _mask(kind: inspect.Type, with_text: bool) -> str:
+    kind, _ = _unwrap(kind)
+    if isinstance(kind, inspect.ListType):
+        return _mask(kind.item_type, with_text)
+    if not isinstance(kind, inspect.StructType):
+        return ""
+    kept = [field for field in kind.fields if with_text or _unwrap(field.type)[1] != "free text"]
+    inner = {field.encode_name: _mask(field.type, with_text) for field in kept}
+    return ",".join(f"{name}({mask})" if mask else name for name, mask in inner.items())
+
+
+def _shape(kind: inspect.Type) -> Any:
+    kind, title = _unwrap(kind)
+    if isinstance(kind, inspect.ListType):
+        return [_shape(kind.item_type)]
+    if isinstance(kind, inspect.StructType):
+        # DuckDB has no empty struct. As JSON, `{}` is still told apart from absent.
+        return {field.encode_name: _shape(field.type) for field in kind.fields} or "JSON"
+    return "TIMESTAMPTZ" if title == "time" else _DUCKDB_TYPES[type(kind)]

@@ -1,9 +1,13 @@
-"""Spacing requests, and stopping every thread of an export at once."""
+"""Spacing requests, making several at once, and stopping every thread of an export."""
 
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextvars import copy_context
+from typing import TypeVar
+
+T = TypeVar("T")
 
 # In requests a minute.
 GOOGLES_QUOTA, SLOWEST = 600, 10
@@ -11,6 +15,7 @@ GOOGLES_QUOTA, SLOWEST = 600, 10
 STEP_DOWN, MOST_STEPS_DOWN = 0.8, 4
 # For each answer. It takes 45 to undo one step down, so about one request in 45 is refused at the quota's edge.
 RECOVERY = 1.005
+REQUESTS_AT_ONCE = 8
 
 
 class Stopped(Exception):
@@ -64,3 +69,42 @@ class RateLimit:
                 pace = self.slowed_to or (self._most if self._most < math.inf else GOOGLES_QUOTA)
                 self.slowed_to = max(pace * STEP_DOWN, min(SLOWEST, self._most))
             self._next_turn = self._refused_at + max(pause(self.refusals_in_a_row), 60 / (self.slowed_to or self._most))
+
+
+def for_each(
+    items: Iterable[T], work: Callable[[T], object], stop: Callable[[], None], thread_count: int = REQUESTS_AT_ONCE
+) -> None:
+    """Do the work in threads, drawing items as they are needed. The first failure calls `stop`, and is raised.
+
+    An executor would hold every item in memory, and would keep the process alive after Ctrl-C.
+    """
+    remaining, drawing = iter(items), threading.Lock()
+    failures: list[BaseException] = []
+
+    def work_through() -> None:
+        try:
+            while not failures:
+                with drawing:
+                    item = next(remaining, None)
+                if item is None:
+                    return
+                work(item)
+        except BaseException as error:
+            failures.append(error)
+            stop()
+
+    # With the caller's context, so that a Prefect task in a thread belongs to its flow run.
+    threads = [
+        threading.Thread(target=copy_context().run, args=[work_through], daemon=True) for _ in range(thread_count)
+    ]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    except BaseException:
+        failures.append(Stopped())
+        stop()
+        raise
+    if failures:
+        raise failures[0]

@@ -1,23 +1,50 @@
 """Turning replies into checked tasks and rejects, in memory. What leaves here is safe to write."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
 
-from tasklake.api.messages import Message, Schedule, Task
+from tasklake.api.messages import Agent, Attribution, Message, Schedule, Task, Verifier
 from tasklake.api.names import TASK_NAME
 from tasklake.api.replies import BrokenReply
 from tasklake.errors import TasklakeError
 
 MAX_TASK_BYTES = 15 * 2**20
+# A ledger with more lines is kept in pieces, so that a new version of it logs only the pieces that have changed.
+LONGEST_WHOLE_LEDGER = 100
+USUAL_PIECE_LINES, MOST_PIECE_LINES = 64, 512
 _encode = msgspec.json.Encoder(order="deterministic").encode  # Labels arrive in any order.
 
 
-class Version(msgspec.Struct, gc=False):
+class Text(msgspec.Struct, omit_defaults=True, gc=False):
+    """A task's free text. The lists follow its goals, and `criteria` each goal's verifiers too."""
+
+    title: str | None = None
+    summary: str | None = None
+    status_detail: str | None = None
+    goal_names: list[str | None] | None = None
+    goal_specs: list[str | None] | None = None
+    criteria: list[list[str | None]] | None = None
+
+    def words(self) -> Iterator[str]:
+        lists = (self.goal_names, self.goal_specs, *(self.criteria or ()))
+        return filter(None, chain((self.title, self.summary, self.status_detail), *filter(None, lists)))
+
+
+class Piece(msgspec.Struct, gc=False):
+    """Neighbouring lines of a long ledger."""
+
+    task_key: str
+    digest: int
+    lines: msgspec.Raw
+
+
+class Version(msgspec.Struct, omit_defaults=True, gc=False):
     """One sighting of a task, with the facts that an export steers by beside its kept JSON."""
 
     task_key: str
@@ -32,9 +59,14 @@ class Version(msgspec.Struct, gc=False):
     digest: int
     task: msgspec.Raw
     has_model: bool
+    fetch_number: int
+    is_listed: bool
     observed_at: str | None = None
-    fetch_number: int = 0
-    is_listed: bool = True
+    text: Text | None = None
+    text_digest: int | None = None
+    piece_digests: list[int] | None = None
+    # Staging takes these out, and keeps each once.
+    pieces: list[Piece] | None = None
 
 
 class Reject(msgspec.Struct):
@@ -65,7 +97,7 @@ _decode_page = msgspec.json.Decoder(_Page, strict=False).decode
 def read_task_page(body: bytes, with_text: bool) -> TaskPage:
     try:
         page = _decode_page(body)
-        return TaskPage([_version(task, with_text) for task in page.tasks or ()], [], page.next_page_token or None)
+        return TaskPage([version_of(task, with_text) for task in page.tasks or ()], [], page.next_page_token or None)
     except (ValueError, OverflowError, RecursionError, msgspec.DecodeError):
         # Something in the page is broken: go record by record, to keep the rest.
         records, token = split_page(body, "tasks")
@@ -88,7 +120,7 @@ def read_tasks(records: Iterable[Any], with_text: bool) -> tuple[list[Version], 
     versions, rejects = [], []
     for record in records:
         try:
-            versions.append(_version(msgspec.convert(record, Task, strict=False), with_text))
+            versions.append(version_of(msgspec.convert(record, Task, strict=False), with_text))
         except (ValueError, OverflowError, msgspec.ValidationError) as error:
             name = record.get("name") if isinstance(record, dict) else None
             safe_name = name[:300].encode(errors="replace").decode() if isinstance(name, str) else None
@@ -121,20 +153,21 @@ def split_page(body: bytes, field: str) -> tuple[list[Any], str | None]:
     return records or [], token or None
 
 
-def _version(task: Task, with_text: bool) -> Version:
+def version_of(task: Task, with_text: bool) -> Version:
     name = TASK_NAME.fullmatch(task.name)
     if not name:
         raise ValueError("Expected projects/P/locations/L[/agents/A]/tasks/T - at `$.name`")
     _check_times(task)
-    if not with_text:
-        _drop_text(task)
+    task_key, text = name[1] + name[3], _take_text(task)
+    text_json = _encode(text) if text and with_text else b""
+    pieces = _take_long_ledger(task, task_key)
     kept = _encode(task)
-    if len(kept) > MAX_TASK_BYTES:
-        raise ValueError(f"The kept fields are larger than the limit of {MAX_TASK_BYTES // 2**20} MB")
     # The name is left out, because a task has two and either may come back.
-    digest = int.from_bytes(sha256(kept[len(task.name) + 10 :]).digest()[:8], signed=True)
+    content = b"".join([kept[len(task.name) + 10 :], *(piece.lines for piece in pieces)])
+    if len(content) + len(text_json) > MAX_TASK_BYTES:
+        raise ValueError(f"The kept fields are larger than the limit of {MAX_TASK_BYTES // 2**20} MB")
     return Version(
-        name[1] + name[3],
+        task_key,
         task.assigned_agent.rpartition("/")[2] if task.assigned_agent else name[2],
         task.parent_task_id,
         task.root_task_id,
@@ -143,10 +176,44 @@ def _version(task: Task, with_text: bool) -> Version:
         task.create_time,
         task.update_time,
         task.status_update_time,
-        digest,
+        digest_of(content),
         msgspec.Raw(kept),
-        bool(task.spec and task.spec.model_config and task.spec.model_config.model),
+        has_model=bool(task.spec and task.spec.model_config and task.spec.model_config.model),
+        fetch_number=0,
+        is_listed=True,
+        text=text if text_json else None,
+        text_digest=digest_of(text_json) if text_json else None,
+        piece_digests=[piece.digest for piece in pieces] or None,
+        pieces=pieces or None,
     )
+
+
+def take_new_pieces(version: Version, known: set[tuple[str, int]]) -> list[Piece]:
+    """Take the pieces out of the version. Returns those that were not `known`, and now are."""
+    pieces = {(version.task_key, piece.digest): piece.lines for piece in version.pieces or ()}
+    new = [Piece(*key, lines) for key, lines in pieces.items() if key not in known]
+    known.update(pieces)
+    version.pieces = None
+    return new
+
+
+def digest_of(data: bytes) -> int:
+    """Enough to tell two texts apart, as a BIGINT."""
+    return int.from_bytes(sha256(data).digest()[:8], signed=True)
+
+
+def _take_long_ledger(task: Task, task_key: str) -> list[Piece]:
+    """A line's own consumer decides whether a piece ends there, so that a new line moves no other cut."""
+    detail = task.budget_consumption_detail
+    if not detail or not detail.attributions or len(detail.attributions) <= LONGEST_WHOLE_LEDGER:
+        return []
+    groups: list[list[Attribution]] = [[]]
+    for line in detail.attributions:
+        groups[-1].append(line)
+        if digest_of(_encode(line.sub_task)) % USUAL_PIECE_LINES == 0 or len(groups[-1]) == MOST_PIECE_LINES:
+            groups.append([])
+    detail.attributions = None
+    return [Piece(task_key, digest_of(lines), msgspec.Raw(lines)) for lines in map(_encode, filter(None, groups))]
 
 
 def _check_times(task: Task) -> None:
@@ -185,12 +252,49 @@ def utc_text(text: str | None, path: str) -> str | None:
     raise ValueError(f"Expected an RFC 3339 time with a zone - at `$.{path}`")
 
 
-def _drop_text(task: Task) -> None:
+def _take_text(task: Task) -> Text | None:
+    """Every field that `messages` marks as free text. None if the task has none."""
+    text = Text(task.title, task.summary)
     task.title = task.summary = None
     if task.status_detail:
-        task.status_detail.detail = None
-    for goal in task.goals or ():
-        goal.display_name = goal.spec = None
-        for verifier in goal.verifiers or ():
-            if verifier.nl_criteria:
-                verifier.nl_criteria.criteria = None
+        text.status_detail, task.status_detail.detail = task.status_detail.detail, None
+    if task.goals:
+        names, specs = [goal.display_name for goal in task.goals], [goal.spec for goal in task.goals]
+        criteria = [[_take_criteria(verifier) for verifier in goal.verifiers or ()] for goal in task.goals]
+        for goal in task.goals:
+            goal.display_name = goal.spec = None
+        if any(each is not None for each in chain(names, specs, *criteria)):
+            text.goal_names, text.goal_specs, text.criteria = names, specs, criteria
+    return None if text == Text() else text
+
+
+def _take_criteria(verifier: Verifier) -> str | None:
+    if not verifier.nl_criteria:
+        return None
+    criteria, verifier.nl_criteria.criteria = verifier.nl_criteria.criteria, None
+    return criteria
+
+
+class AgentUnavailable(TasklakeError):
+    """The agent is gone, hidden from this account, or described in a way that can't be read."""
+
+
+class AgentReading(msgspec.Struct):
+    """What one GetAgent said. A refusal is kept too, so that the next export need not ask again."""
+
+    agent_key: str
+    is_readable: bool = False
+    model: str | None = None
+    updated_at: str | None = None
+    observed_at: str | None = None
+
+
+def read_agent(body: bytes, agent_key: str) -> AgentReading:
+    try:
+        agent = msgspec.convert(load_object(body), Agent, strict=False)
+        model = agent.model_config.model if agent.model_config else None
+        reading = AgentReading(agent_key, True, model or None, utc_text(agent.updated, "updated"))
+        msgspec.json.encode(reading)  # Refuses text that could not be written.
+    except (ValueError, msgspec.ValidationError) as error:
+        raise AgentUnavailable(reason_for(error)) from None
+    return reading

@@ -4,17 +4,14 @@ import atexit
 import gc
 import logging
 import os
-import pkgutil
 import signal
 import sys
 import zoneinfo
-from collections.abc import Callable
-from importlib import import_module
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 
-from tasklake.cli import commands
+from tasklake.cli import answers, fetching, finance, trying, upkeep
 from tasklake.errors import TasklakeError, UsageError, is_interruption
 from tasklake.text import by_topic, printable_lines
 
@@ -56,22 +53,10 @@ def tasklake() -> None:
     """
 
 
-def _after_checking_settings(callback: Callable[..., Any]) -> Callable[..., Any]:
-    def run(**arguments: Any) -> Any:
-        from tasklake.delivery.settings_check import check_settings_file
-
-        check_settings_file()
-        return callback(**arguments)
-
-    return run
-
-
-for _module in pkgutil.iter_modules(commands.__path__):
-    _command = getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name)
-    # The first two use no settings. An export checks them itself, and still sends its alerts if they are wrong.
-    if _command.name not in ("demo", "emulate", "export"):
-        _command.callback = _after_checking_settings(_command.callback)
-    tasklake.add_command(_command)
+for _module in (trying, fetching, answers, finance, upkeep):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            tasklake.add_command(_command)
 
 
 class _ToStderr(logging.Handler):

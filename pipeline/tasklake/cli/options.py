@@ -11,11 +11,16 @@ from tasklake.text import printable
 
 if TYPE_CHECKING:
     from tasklake.reports.notes.note import Note
-    from tasklake.reports.options import Options
+    from tasklake.settings import Settings
     from tasklake.storage.base import Storage
 
 F = TypeVar("F", bound=Callable[..., Any])
 FORMATS = ("table", "csv", "json", "parquet", "xlsx")
+lake = click.option("--lake", metavar="PATH", help="The lake's folder, or gs://BUCKET/PATH.  [default: data/lake]")
+tz = click.option("--tz", metavar="ZONE", help="The time zone, such as Europe/Berlin.  [default: the lake's]")
+no_text = click.option("--no-text", is_flag=True, default=None, help="Keep no titles, summaries or other free text.")
+limit = click.option("--limit", type=int, metavar="N", help="Keep only the first N rows.")
+explain = click.option("--explain", is_flag=True, help="Print every note: the sources of rates, and all assumptions.")
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -27,11 +32,13 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
-def storage_of(lake: str | None) -> "Storage":
-    from tasklake.settings import load_settings
-    from tasklake.storage.places import open_storage
+def opened(lake: str | None, **flags: Any) -> "tuple[Storage, Settings]":
+    """The lake and the settings, which a command reads once."""
+    from tasklake.settings import checked_settings
+    from tasklake.storage import open_storage
 
-    return open_storage(load_settings(lake=lake).lake)
+    settings = checked_settings(lake=lake, **flags)
+    return open_storage(settings.lake), settings
 
 
 def print_notes(notes: "Iterable[Note]", is_explaining: bool, is_below_table: bool = False) -> None:
@@ -41,21 +48,6 @@ def print_notes(notes: "Iterable[Note]", is_explaining: bool, is_below_table: bo
     for line in lines_of(notes, is_explaining, MOST_LINES - is_below_table):
         logging.getLogger(__name__).info(printable(line))
 
-
-def print_asides(storage: "Storage", chosen: "Options") -> None:
-    """For a command with no notes: that its answer is a what-if, or that the settings differ from the lake's terms."""
-    from tasklake.reports.notes.terms import notes_on_terms
-    from tasklake.reports.reader import open_reader
-
-    with open_reader(storage, chosen) as reader:
-        print_notes(notes_on_terms(reader), is_explaining=False)
-
-
-lake = click.option("--lake", metavar="PATH", help="The lake's folder, or gs://BUCKET/PATH.  [default: data/lake]")
-tz = click.option("--tz", metavar="ZONE", help="The time zone, such as Europe/Berlin.  [default: the lake's]")
-no_text = click.option("--no-text", is_flag=True, default=None, help="Keep no titles, summaries or other free text.")
-limit = click.option("--limit", type=int, metavar="N", help="Keep only the first N rows.")
-explain = click.option("--explain", is_flag=True, help="Print every note: the sources of rates, and all assumptions.")
 
 output = together(
     click.option(

@@ -1,88 +1,51 @@
-"""Both main reports in the lake's `reports/` folder, and the summaries that a flow attaches to its run."""
+"""The three small tables that a flow attaches to its run. They hold no free text, which an erasure would not reach."""
 
 import re
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
-from tasklake.graph.runner import records_of
+from tasklake.graph.runner import Row, records_of
 from tasklake.render.cells import readable
-from tasklake.render.files import write_file
-from tasklake.reports.catalog import REPORTS, Report
-from tasklake.reports.notes import notes_of
+from tasklake.render.screens import largest_rows
+from tasklake.reports.catalog import REPORTS
 from tasklake.reports.notes.note import leading
-from tasklake.reports.options import options_of
-from tasklake.reports.reader import Reader, open_reader
-from tasklake.settings import Settings
-from tasklake.storage.places import open_storage
+from tasklake.reports.notes.subjects import notes_of
+from tasklake.reports.options import ReaderSettings, parse_options
+from tasklake.reports.reader import Reader, open_reader, rereading
+from tasklake.storage import open_storage
+from tasklake.text import UNKNOWN
 
-SPEND, STATUS, COST = REPORTS["spend-per-subtask"], REPORTS["status-over-time"], REPORTS["cost"]
-SUMMARY_TREES, SUMMARY_TASKS, SUMMARY_PERIODS = 5, 8, 7
-COST_COLUMNS = ("cost_usd", "tokens", "estimated_tokens", "unpriced_tokens")
-SPEND_COLUMNS = ("task_id", "title", "depth", "own_tokens", "subtree_tokens", "share_of_root", "subtree_cost_usd")
-_ACTIVE = re.compile(
-    r"""
-    [^\w ,.%()?+$:;/='"<~-]
-    | <(?!\$|\d)                # A tag, but not "<$0.01".
-    | ~(?=.*~)                  # Two strike out what is between them.
-    | :(?=//) | (?<=www)\.      # A bare address would become a link.
-    | (?<![^\W_])_ | _(?![^\W_])
-    """,
-    re.VERBOSE,
-)
+MOST_TREES, MOST_TASKS, MOST_PERIODS = 5, 8, 7
+COST_COLUMNS = ("month", "model", "cost_usd", "tokens", "estimated_tokens", "unpriced_tokens")
+SPEND_COLUMNS = ("task_id", "agent", "depth", "own_tokens", "subtree_tokens", "share_of_root", "subtree_cost_usd")
+# Whatever Markdown or HTML could act on. No more, as Prefect may show a character reference raw.
+_ACTIVE = re.compile(r"""[^\w ,.%()?+$:;/='"-]|:(?=//)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])""")
 
 
-def write_reports(settings: Settings) -> dict[str, str]:
-    """Returns each report's summary, as Markdown."""
-    storage = open_storage(settings.lake)
-    with open_reader(storage, options_of(settings)) as reader, tempfile.TemporaryDirectory() as folder:
-        for report in (SPEND, STATUS):
-            file = Path(folder, report.name)
-            write_file(reader.database.connection, reader.report(report), "parquet", file)
-            storage.write(f"reports/{report.name}.parquet", file.read_bytes(), durable=False)
-        return {SPEND.name: _spend_summary(reader), STATUS.name: _status_summary(reader)}
+@rereading
+def summaries(lake: str, reading: ReaderSettings) -> list[tuple[str, list[Row], str]]:
+    """Each report's name, its leading rows as text, and its total and warnings as Markdown."""
+    with open_reader(open_storage(lake), parse_options(reading)) as reader:
+        by_month = reader.with_options(by=("period", "model"), grain="month")
+        costs = [row | {"month": f"{row['period']:%Y-%m}"} for row in by_month.records("cost") if row["period"]]
+        tasks = [row for tree in largest_rows(reader, MOST_TREES) for row in tree if row["rank"] <= MOST_TASKS]
+        counts: dict[object, Row] = {}
+        for row in records_of(reader.report(REPORTS["status-over-time"])):
+            counts.setdefault(row["period"], {"period": row["period"]})[row["status"]] = row["task_count"]
+        days = list(counts.values())[-MOST_PERIODS:]
+        return [
+            _summary(by_month, "cost", "Cost by month and model.", costs, COST_COLUMNS),
+            _summary(reader, "spend-per-subtask", "The trees and tasks with the most tokens.", tasks, SPEND_COLUMNS),
+            _summary(reader, "status-over-time", "Tasks at the end of each day.", days, list(days[0]) if days else []),
+        ]
 
 
-def cost_summary(settings: Settings) -> str:
-    """Each month, and the last of them by model, as Markdown."""
-    storage = open_storage(settings.lake)
-    with open_reader(storage, options_of(settings, by=["period"], grain="month")) as reader:
-        months = [row | {"month": f"{row['period']:%Y-%m}"} for row in records_of(reader.report(COST)) if row["period"]]
-        notes = _notes(reader, COST)
-    summary = _markdown("Cost by month", ["month", *COST_COLUMNS], months, notes)
-    if not months:
-        return summary
-    with open_reader(storage, options_of(settings, month=months[-1]["month"])) as reader:
-        title, rows = f"Cost by model in {months[-1]['month']}", records_of(reader.report(COST))
-        more_notes = [note for note in _notes(reader, COST) if note not in notes]
-    return f"{summary}\n\n{_markdown(title, ['model', *COST_COLUMNS], rows, more_notes)}"
-
-
-def _spend_summary(reader: Reader) -> str:
-    rows = [row for tree in reader.largest_rows(SUMMARY_TREES) for row in tree if row["rank"] <= SUMMARY_TASKS]
-    return _markdown("The trees and tasks with the most tokens", SPEND_COLUMNS, rows, _notes(reader, SPEND))
-
-
-def _status_summary(reader: Reader) -> str:
-    counts: dict[object, dict[str, Any]] = {}
-    for row in records_of(reader.report(STATUS)):
-        counts.setdefault(row["period"], {"period": row["period"]})[row["status"]] = row["task_count"]
-    rows = list(counts.values())[-SUMMARY_PERIODS:]
-    columns = list(rows[0]) if rows else ["period"]
-    return _markdown("Tasks by status at the end of each day", columns, rows, _notes(reader, STATUS))
-
-
-def _notes(reader: Reader, report: Report) -> list[str]:
-    return [note.text for note in leading(notes_of(reader, report, is_explaining=False))]
-
-
-def _markdown(title: str, columns: Sequence[str], rows: list[dict[str, Any]], notes: list[str]) -> str:
-    cells = [[_inert(readable(name, row[name])[:100]) for name in columns] for row in rows]
-    table = [f"| {' | '.join(line)} |" for line in ([_inert(name) for name in columns], ["---"] * len(columns), *cells)]
-    return "\n".join([f"## {title}", "", *table, "", *(f"- {_inert(note)}" for note in notes)])
+def _summary(
+    reader: Reader, name: str, title: str, rows: list[Row], columns: Sequence[str]
+) -> tuple[str, list[Row], str]:
+    notes = [note.text for note in leading(notes_of(reader, REPORTS[name], is_explaining=False))]
+    cells = [{_inert(column): _inert(readable(column, row[column])) for column in columns} for row in rows]
+    return name, cells, "\n\n".join(map(_inert, [title, *notes]))
 
 
 def _inert(text: str) -> str:
-    """Whatever Markdown or HTML could act on, as character references. No more, as Prefect may show them raw."""
-    return _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", text)
+    return _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", text.replace(UNKNOWN, "unknown"))

@@ -1,4 +1,4 @@
-"""The emulator's HTTP server."""
+"""The emulator's HTTP server, and the one of `tasklake emulate`, whose projects keep to the real clock."""
 
 import gzip
 import json
@@ -6,14 +6,16 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, time, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tasklake.emulator.api import PATH, Api
-from tasklake.emulator.organisation import LOCATIONS_PATH, SEARCH_PATH, Organisation
+from tasklake.emulator.organisation import LOCATIONS_PATH, SEARCH_PATH, Organisation, Project
 from tasklake.emulator.queries import Refusal
+from tasklake.emulator.scenario import Calendar, Scenario
 from tasklake.emulator.world import World
 
 STATUS_NAMES = {
@@ -25,6 +27,12 @@ STATUS_NAMES = {
     501: "UNIMPLEMENTED",
     503: "UNAVAILABLE",
 }
+# An hour's work takes a minute, so that each export finds something new.
+PACE = 60
+# At that pace the runaway passes $50, the default limit of its alert, a few minutes after the start.
+RUNAWAY_AGE = timedelta(hours=18)
+DAYS_WITH_TOOLS = timedelta(days=3)
+YOUNG_PROJECT_AGE = timedelta(days=5)
 
 
 @dataclass(frozen=True)
@@ -147,3 +155,31 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(reply.body[: reply.cut_after])
 
     do_DELETE = do_GET
+
+
+def live_emulator(project: str, port: int, clock: Callable[[], datetime]) -> Emulator:
+    """Its history starts with last month. Each start has its own seed, so that no task id comes with two pasts."""
+    now = clock()
+    last_month = (now.date().replace(day=1) - timedelta(days=1)).replace(day=1)
+    world = World(now=datetime.combine(last_month, time(), UTC), project=project)
+    calendar = Calendar(now - RUNAWAY_AGE, tools_from=now - DAYS_WITH_TOOLS, grounding_from=now - DAYS_WITH_TOOLS)
+    scenario = Scenario(world, seed=round(now.timestamp() * 1000), calendar=calendar)
+    scenario.run_until(now)
+    scenario.speed_up(PACE)
+    young = World(now=now - YOUNG_PROJECT_AGE, project=f"{project}-lab", location="europe-west4")
+    never = now + timedelta(days=3650)
+    quiet = Scenario(young, seed=round(now.timestamp() * 1000) + 1, calendar=calendar._replace(runaway_at=never))
+    quiet.run_until(now)
+    emulator = Emulator(world, young, port=port)
+    emulator.organisation.projects |= {
+        f"{project}-no-api": Project(has_api=False),
+        f"{project}-locked": Project(refuses_account=True),
+    }
+
+    def catch_up(request: Request) -> None:
+        emulator.requests.clear()  # Only tests read them, and this server may run for days.
+        scenario.run_until(clock())
+        quiet.run_until(clock())
+
+    emulator.intercept = catch_up
+    return emulator

@@ -1,10 +1,10 @@
 """Tasks and agents as ProtoJSON, with a secret planted in every field that can carry one."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from tasklake.emulator.ledgers import Line, ledger, total
-from tasklake.emulator.world import Agent, Goal, Task, Verifier, World
+from tasklake.emulator.world import Agent, Behaviour, Goal, Ledgers, Task, Verifier, World
 
 Json = dict[str, Any]
 
@@ -19,6 +19,14 @@ _SCOPE = {
     "externalMount": {"sourcePath": f"/{SECRET}-path"},
     "allowedTools": {"resources": [{"recipients": [f"{SECRET}@example.com"]}]},
 }
+
+
+class Line(NamedTuple):
+    """The `root` line has no subtask."""
+
+    subtask: Task | None
+    tokens: int
+    tool_calls: int
 
 
 def task_json(world: World, task: Task) -> Json:
@@ -120,3 +128,27 @@ def _line(world: World, line: Line) -> Json:
     subtask = line.subtask and f"{world.parent_in_replies}/tasks/{line.subtask.id}"
     consumer = {"subTask": {"task": subtask}} if subtask else {"root": {}}
     return consumer | {"spent": message(tokenCount=_count(line.tokens), toolCallCount=_count(line.tool_calls))}
+
+
+def total(task: Task, behaviour: Behaviour) -> Line:
+    """What the server counts for the task and all below it."""
+    counted = _counted(task.subtree(), behaviour)
+    return Line(task, sum(each.tokens for each in counted), sum(each.tool_calls for each in counted))
+
+
+def ledger(task: Task, behaviour: Behaviour) -> list[Line]:
+    way = behaviour.ledgers
+    if task.parent and (way is Ledgers.ROOTS_ONLY or (way is Ledgers.INCLUSIVE_SOME and task.token_limit is None)):
+        return []
+    holder = task.root if way is Ledgers.COPIES else task
+    if way in (Ledgers.INCLUSIVE, Ledgers.INCLUSIVE_SOME):
+        lines = [total(child, behaviour) for child in holder.children if _counted(child.subtree(), behaviour)]
+    else:
+        below = _counted(holder.subtree(), behaviour)
+        lines = [Line(each, each.tokens, each.tool_calls) for each in below if each is not holder]
+    lines.insert(0, Line(None, holder.tokens, holder.tool_calls))
+    return [line for line in lines if line.tokens or line.tool_calls or not behaviour.omits_zero_lines]
+
+
+def _counted(tasks: Iterable[Task], behaviour: Behaviour) -> list[Task]:
+    return [task for task in tasks if behaviour.keeps_deleted_lines or not task.deleted_at]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from tasklake.export.event_queue import Reading, Turn
 from tasklake.export.scope import Scope
-from tasklake.lake.commit.runs import Run
+from tasklake.lake.runs import Run
 from tasklake.text import about_how_long, counted
 
 log = logging.getLogger(__name__)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from tasklake.api.client import Client
 from tasklake.errors import TasklakeError
 from tasklake.export.events import EventReader, Wanted
-from tasklake.export.progress import Progress
+from tasklake.export.scope import Progress
 from tasklake.export.staging import Staging
 from tasklake.graph.runner import Runner
-from tasklake.lake.commit.runs import Run
+from tasklake.lake.runs import Run
 from tasklake.text import counted
 
 log = logging.getLogger(__name__)

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from tasklake.api.client import Client, EventsUnavailable, TokenRefused
 from tasklake.api.events import EventPage
-from tasklake.api.pace import OutOfRequests
-from tasklake.api.refusals import TaskRefused
+from tasklake.api.pace import OutOfRequests, for_each
+from tasklake.api.replies import TaskRefused
 from tasklake.errors import TasklakeError
-from tasklake.export.progress import Progress
+from tasklake.export.scope import Progress
 from tasklake.export.staging import Cursor, Staging
-from tasklake.export.threads import for_each
 
 # A 404 for one task proves little. This many, for tasks that exist, mean that the server lacks the call.
 REFUSALS_TO_GIVE_UP = 3

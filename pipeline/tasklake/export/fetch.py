@@ -6,33 +6,29 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from itertools import takewhile
 
 from tasklake.api.auth import Credentials, find_credentials
 from tasklake.api.client import TASKS_PER_PAGE, Client, FilterRefused
 from tasklake.api.event_messages import Event
+from tasklake.api.messages import field_mask
 from tasklake.api.names import default_endpoint, parse_endpoint
-from tasklake.api.pace import RateLimit
-from tasklake.api.refusals import Refused, TaskRefused
-from tasklake.api.shapes import field_mask
+from tasklake.api.pace import RateLimit, for_each
+from tasklake.api.replies import Refused, TaskRefused
+from tasklake.api.tasks import AgentReading, AgentUnavailable
 from tasklake.api.transport import Transport
 from tasklake.errors import TasklakeError
-from tasklake.export.agents import read_agents, wanted_agents
 from tasklake.export.event_queue import EventQueue, Reading, Turn
 from tasklake.export.listing import Listing, follow_back_to
-from tasklake.export.progress import Progress
-from tasklake.export.scope import Scope
+from tasklake.export.scope import Fetching, Progress, Scope
 from tasklake.export.staging import Checkpoint, Staging, resume_staging
-from tasklake.export.threads import for_each
-from tasklake.graph.models import Model
-from tasklake.graph.runner import Purpose, Runner
-from tasklake.lake.commit.erased_tasks import ErasedTasks
-from tasklake.lake.commit.runs import Run
+from tasklake.graph.runner import Runner
 from tasklake.lake.database import Database, working_database
+from tasklake.lake.erasures import ErasedTasks
 from tasklake.lake.manifest import Manifest, find_manifest
-from tasklake.settings import Settings
-from tasklake.storage.places import open_storage
+from tasklake.lake.runs import Run
+from tasklake.storage import open_storage
+from tasklake.text import counted, printable
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +44,14 @@ class Job:
     """Scopes that share a project and location, and so a quota."""
 
     scopes: tuple[Scope, ...]
-    settings: Settings
+    lake: str
+    fetching: Fetching
     turn: Turn = field(default_factory=Turn)
     # The requests a minute to which an earlier job for this location had to slow down.
     slowed_to: float | None = None
+
+    def __str__(self) -> str:
+        return _subject(self.scopes[0], bool(self.after))
 
     @property
     def after(self) -> Run | None:
@@ -72,9 +72,16 @@ class Fetched:
     reading: Reading | None = None
     slowed_to: float | None = None
 
+    def __str__(self) -> str:
+        return _subject(self.scope, self.is_slice)
+
+
+def _subject(scope: Scope, is_slice: bool) -> str:
+    return f"{'events of ' if is_slice else ''}{scope.parent.project}/{scope.parent.location}"
+
 
 def fetch(job: Job, progress: Progress | None = None) -> list[Fetched]:
-    rate_limit = RateLimit(job.settings.max_rpm, job.slowed_to)
+    rate_limit = RateLimit(job.fetching.max_rpm, job.slowed_to)
     return [_fetch_scope(scope, job, rate_limit, progress or Progress()) for scope in job.scopes]
 
 
@@ -83,13 +90,14 @@ def new_run(scope: Scope) -> Run:
 
 
 def _fetch_scope(scope: Scope, job: Job, rate_limit: RateLimit, progress: Progress) -> Fetched:
-    fetched, settings = Fetched(scope, new_run(scope), is_slice=job.after is not None), job.settings
-    storage = open_storage(settings.lake)
+    fetched, fetching = Fetched(scope, new_run(scope), is_slice=job.after is not None), job.fetching
+    storage = open_storage(job.lake)
     try:
         with working_database(storage) as database:
             manifest = find_manifest(storage) or Manifest()
-            with open_client(scope, settings, rate_limit, manifest.is_demo, fetched.run) as client:
-                _ScopeFetch(fetched, settings, client, database, manifest, progress).run(job.turn)
+            database.expect(manifest.size())
+            with open_client(scope, fetching, rate_limit, manifest.is_demo, fetched.run) as client:
+                _ScopeFetch(fetched, fetching, client, database, manifest, progress).run(job.turn)
     except TasklakeError as error:
         fetched.run.outcome, fetched.run.error, fetched.run.mode = "failed", str(error), None
         fetched.exit_status, fetched.run.is_refused = error.exit_status, isinstance(error, Refused)
@@ -98,11 +106,11 @@ def _fetch_scope(scope: Scope, job: Job, rate_limit: RateLimit, progress: Progre
 
 
 @contextmanager
-def open_client(scope: Scope, settings: Settings, rate_limit: RateLimit, is_demo: bool, run: Run) -> Iterator[Client]:
-    endpoint = parse_endpoint(settings.endpoint or default_endpoint(scope.parent.location))
+def open_client(scope: Scope, fetching: Fetching, rate_limit: RateLimit, is_demo: bool, run: Run) -> Iterator[Client]:
+    endpoint = parse_endpoint(fetching.endpoint or default_endpoint(scope.parent.location))
     credentials = Credentials() if is_demo else find_credentials(endpoint)
-    with closing(Transport(endpoint, credentials, rate_limit, settings.retries, settings.timeout_seconds)) as transport:
-        client = Client(transport, with_text=not settings.no_text)
+    with closing(Transport(endpoint, credentials, rate_limit, fetching.retries, fetching.timeout_seconds)) as transport:
+        client = Client(transport, with_text=not fetching.no_text)
         try:
             yield client
         finally:
@@ -110,16 +118,11 @@ def open_client(scope: Scope, settings: Settings, rate_limit: RateLimit, is_demo
             run.request_count, run.received_bytes = transport.request_count, transport.received_bytes
 
 
-def _stored(database: Database, manifest: Manifest, model: Model) -> str | None:
-    """Before the first commit there are no tables, and working them out from an empty log would only take time."""
-    return database.stored(manifest, model) or (model.empty_query if model.kind == "table" else None)
-
-
 class _ScopeFetch:
     def __init__(
         self,
         fetched: Fetched,
-        settings: Settings,
+        fetching: Fetching,
         client: Client,
         database: Database,
         manifest: Manifest,
@@ -127,28 +130,28 @@ class _ScopeFetch:
     ) -> None:
         self._fetched = fetched
         self._scope = scope = fetched.scope
-        self._settings = settings
+        self._fetching = fetching
         self._client = client
-        self._runner = Runner(database.connection, partial(_stored, database, manifest), Purpose.WRITING)
+        self._runner = database.runner_over(manifest)
         self._progress = progress
         self._asked_for: set[str] = set()
         self._refusals: list[str] = []
-        self._runner.bind(retries_refused=settings.full)
-        position = self._runner.row("scope_position", scope=str(scope))
+        self._runner.bind(retries_refused=fetching.full, scope=str(scope))
+        position = self._runner.row("scope_position")
         self._last_started_at, self._last_full_at, self._task_count = position.values()
         self._staging: Staging = resume_staging(
             database.storage,
             scope.staging_folder,
-            f"keys=request no_text={settings.no_text} events={field_mask(Event)}",
-            ErasedTasks(database.storage, manifest),
+            f"text=apart no_text={fetching.no_text} events={field_mask(Event)}",
+            ErasedTasks(database, manifest),
             keeps_tasks=self._last_started_at is None,
-            keeps_events=settings.events,
+            keeps_events=fetching.events,
         )
         self._listing = Listing(client, scope, self._staging, progress)
 
     def run(self, turn: Turn) -> None:
         checkpoint, fetched = self._staging.checkpoint, self._fetched
-        queue = EventQueue(self._runner, self._client, self._staging, self._progress, self._settings.max_rpm)
+        queue = EventQueue(self._runner, self._client, self._staging, self._progress, self._fetching.max_rpm)
         try:
             if turn.after:
                 fetched.run.run_number = turn.after.run_number
@@ -157,7 +160,7 @@ class _ScopeFetch:
             else:
                 self._list()
                 # The run that follows a resumed one reads the events.
-                if self._settings.events:
+                if self._fetching.events:
                     fetched.reading = queue.put_off() if fetched.was_resumed else queue.read_if_few(turn)
         except BaseException:
             self._staging.close(is_interrupted=True)
@@ -178,7 +181,7 @@ class _ScopeFetch:
     def _fetch_tasks(self) -> bool:
         """Returns whether it set out to list every task."""
         is_first = self._last_started_at is None
-        mode = None if is_first or self._settings.full else self._fetch_changes()
+        mode = None if is_first or self._fetching.full else self._fetch_changes()
         if mode is None:
             self._list_everything()
         if mode != "incremental" and not is_first:
@@ -236,7 +239,8 @@ class _ScopeFetch:
 
     def _wanted(self, is_full: bool) -> list[str]:
         self._staging.supply(self._runner)
-        wanted = self._runner.relation("wanted_tasks", is_full=is_full).fetchall()
+        self._runner.bind(is_full=is_full)
+        wanted = self._runner.relation("wanted_tasks").fetchall()
         # A task whose record is broken is never staged, and would be wanted for ever.
         return [key for (key,) in wanted if key not in self._asked_for]
 
@@ -261,3 +265,43 @@ class _ScopeFetch:
                 version.is_listed = False
             self._staging.add_tasks(page.versions, page.rejects, now)
         self._progress.advance(1)
+
+
+def read_agents(client: Client, staging: Staging, agent_keys: list[str]) -> None:
+    """An agent that can't be read is staged as such, and noted once."""
+    refusals: dict[str, str] = {}
+
+    def read(agent_key: str) -> None:
+        try:
+            staging.add_agent(*client.get_agent(agent_key))
+        except AgentUnavailable as error:
+            refusals[agent_key] = str(error)
+            staging.add_agent(AgentReading(agent_key), None)
+
+    if agent_keys:
+        for_each(agent_keys, read, client.transport.stop)
+    if refusals:
+        _note(refusals)
+
+
+def wanted_agents(runner: Runner, scope: Scope, staging: Staging, due_if_asked_by: datetime | None) -> list[str]:
+    rows = runner.records(
+        "wanted_agents",
+        location_name=scope.parent.location_name,
+        agent_keys=sorted(staging.checkpoint.agent_keys),
+        due_if_asked_by=due_if_asked_by,
+    )
+    return [row["agent_key"] for row in rows]
+
+
+def _note(refusals: dict[str, str]) -> None:
+    agent_key, reason = min(refusals.items())
+    others = f" and {counted(len(refusals) - 1, 'other agent')}" if len(refusals) > 1 else ""
+    log.warning(
+        "Could not read the model of the agent %s%s (%s). The tasks are exported all the same. To price those that "
+        "name no model, grant aiplatform.agents.get and export with --full, or give reports "
+        "--default-model AGENT=MODEL.",
+        printable(agent_key),
+        others,
+        reason,
+    )

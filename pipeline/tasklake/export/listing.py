@@ -4,12 +4,11 @@ from collections.abc import Callable
 from datetime import datetime
 
 from tasklake.api.client import RUNNING_STATUSES, Client, TokenRefused
+from tasklake.api.pace import for_each
 from tasklake.api.tasks import TaskPage
 from tasklake.errors import TasklakeError
-from tasklake.export.progress import Progress
-from tasklake.export.scope import Scope
+from tasklake.export.scope import Progress, Scope
 from tasklake.export.staging import Chain, Staging
-from tasklake.export.threads import for_each
 
 MAX_RESTARTS = 3
 MAX_EMPTY_PAGES = 1000

@@ -8,24 +8,22 @@ from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 
 from tasklake.api.auth import HOW_TO_SIGN_IN, Credentials, find_credentials
-from tasklake.api.exclusion import Exclusion
-from tasklake.api.names import ANY, PARENT, TASK_NAME, Parent, ProjectIds, are_id_and_number, parse_endpoint
-from tasklake.api.pace import RateLimit
+from tasklake.api.findings import Finding
+from tasklake.api.names import ANY, PARENT, TASK_NAME, Exclusion, Parent, ProjectIds, are_id_and_number, parse_endpoint
+from tasklake.api.pace import RateLimit, for_each
 from tasklake.api.places import RESOURCE_MANAGER, Places
-from tasklake.api.refusals import (
+from tasklake.api.replies import (
     API_IS_OFF,
     LOCATION_IS_CLOSED,
     NO_QUOTA_PROJECT,
     OTHER_QUOTA_PROJECT,
+    ApiError,
     cure_for,
     is_about_project,
 )
-from tasklake.api.replies import ApiError
 from tasklake.api.transport import Transport
 from tasklake.errors import TasklakeError
-from tasklake.export.findings import Finding
-from tasklake.export.threads import for_each
-from tasklake.settings import Settings
+from tasklake.export.scope import Fetching
 
 MAX_PROJECTS = 1000
 # Apps Script makes one of these for each script, so an organisation may have thousands.
@@ -180,14 +178,14 @@ def look_up_projects(places: Places, ids: ProjectIds) -> dict[str, bool]:
 
 
 @contextmanager
-def open_places(settings: Settings, is_demo: bool) -> Iterator[Places]:
-    endpoint = parse_endpoint(settings.endpoint) if settings.endpoint else None
+def open_places(fetching: Fetching, is_demo: bool) -> Iterator[Places]:
+    endpoint = parse_endpoint(fetching.endpoint) if fetching.endpoint else None
     credentials = cache(Credentials if is_demo else lambda: find_credentials(endpoint or RESOURCE_MANAGER))
 
     def connect(url: str) -> Transport:
-        return Transport(url, credentials(), RateLimit(0), settings.retries, settings.timeout_seconds)
+        return Transport(url, credentials(), RateLimit(0), fetching.retries, fetching.timeout_seconds)
 
-    with closing(Places(connect, endpoint, settings.max_rpm)) as places:
+    with closing(Places(connect, endpoint, fetching.max_rpm)) as places:
         yield places
 
 

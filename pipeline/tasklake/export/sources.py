@@ -4,21 +4,15 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from typing import NamedTuple
 
 import msgspec
 
-from tasklake.api.exclusion import MOST_NAMED, Exclusion, how_to_exclude
-from tasklake.api.names import ANY, Parent, ProjectIds, parse_parent
-from tasklake.export.findings import Finding, in_words, merged
-from tasklake.export.scope import Scope
+from tasklake.api.findings import Finding, findings_in_words, merged
+from tasklake.api.names import ANY, MOST_NAMED, Exclusion, Parent, ProjectIds, how_to_exclude, parse_parent
+from tasklake.export.scope import Fetching, Scope
 from tasklake.export.search import Search, look_up_projects, open_places
-from tasklake.graph.runner import Purpose, Row, Runner
-from tasklake.lake.database import working_database
-from tasklake.lake.manifest import Manifest
-from tasklake.settings import Settings
-from tasklake.storage.base import Storage
+from tasklake.graph.runner import Row, Runner
 from tasklake.text import counted, some_of
 
 log = logging.getLogger(__name__)
@@ -42,10 +36,10 @@ class Searched(NamedTuple):
 
 
 class Sources:
-    def __init__(self, scopes: list[Scope], settings: Settings) -> None:
+    def __init__(self, scopes: list[Scope], fetching: Fetching) -> None:
         self.ids = ProjectIds()
-        self._settings = settings
-        self._exclusion = Exclusion(settings.exclude, self.ids)
+        self._fetching = fetching
+        self._exclusion = Exclusion(fetching.exclude, self.ids)
         self._given = [scope.parent for scope in scopes]
         self._ever_had: list[Parent] = []
         # Each scope of the lake, with why it is retired, if it is.
@@ -63,21 +57,18 @@ class Sources:
         searches = filter(None, map(self._latest.get, self._wildcards))
         return list({each.place: each for searched in searches for each in searched.findings}.values())
 
-    def recall(self, storage: Storage, manifest: Manifest) -> None:
+    def recall(self, runner: Runner) -> None:
         """Start from what the lake's log knows."""
-        if not manifest.run_count:
-            return
-        with working_database(storage) as database:
-            runner = Runner(database.connection, partial(database.stored, manifest), Purpose.READING)
-            for row in runner.records("logged_projects"):
-                self.ids.learn(row["project"], row["project_number"])
-            for row in runner.records("known_scopes"):
-                self._in_lake[Scope(parse_parent(row["parent"]), row["filter"] or "")] = row["retired_as"]
+        for row in runner.records("logged_projects"):
+            self.ids.learn(row["project"], row["project_number"])
+        for row in runner.records("known_scopes"):
+            self._in_lake[Scope(parse_parent(row["parent"]), row["filter"] or "")] = row["retired_as"]
+        if self._wildcards:
             self._ever_had = [parse_parent(row["parent"]) for row in runner.records("known_sources")]
-            for row in runner.records("latest_searches"):
-                searched = Searched([], row["searched_at"], row["recorded_at"])
-                searched = self._latest.setdefault(parse_parent(row["wildcard"]), searched)
-                searched.findings.append(msgspec.convert(row, Finding))
+        for row in runner.records("latest_searches"):
+            searched = Searched([], row["searched_at"], row["recorded_at"])
+            searched = self._latest.setdefault(parse_parent(row["wildcard"]), searched)
+            searched.findings.append(msgspec.convert(row, Finding))
         self._settle()
 
     def learn(self, pairs: Iterable[tuple[str, str]]) -> None:
@@ -96,7 +87,7 @@ class Sources:
         """
         for wildcard in self._wildcards:
             last = self._latest.get(wildcard)
-            is_whole = self._settings.full or not last or last.is_due(server_time) or self._is_shut_out()
+            is_whole = self._fetching.full or not last or last.is_due(server_time) or self._is_shut_out()
             again = [each.place for each in last.findings if self._is_open_question(each)] if last else []
             if (is_whole or wildcard in again) and not self._searched.get(wildcard):
                 self._search(wildcard, [wildcard], is_demo)
@@ -108,7 +99,7 @@ class Sources:
         """Among places that refuse the account, as a deleted project does. Only Google's list tells them apart."""
         if {self.ids.id_of(place.project) for place in places} <= self._is_deleted.keys():
             return
-        with open_places(self._settings, is_demo) as opened:
+        with open_places(self._fetching, is_demo) as opened:
             listed = look_up_projects(opened, self.ids)
         # Google stops listing a deleted project after about 30 days.
         earlier = {scope.parent.project for scope, cause in self._in_lake.items() if cause == "deleted"}
@@ -137,7 +128,7 @@ class Sources:
         return [
             scope
             for parent in dict.fromkeys([*named, *filter(self._is_covered, [*kept, *found])])
-            if not self.retirement_of(scope := Scope(parent, self._settings.filter.strip()))
+            if not self.retirement_of(scope := Scope(parent, self._fetching.filter.strip()))
         ]
 
     def take_log_rows(self) -> list[Row]:
@@ -176,7 +167,7 @@ class Sources:
     def _search(self, wildcard: Parent, starts: list[Parent], is_demo: bool) -> None:
         last = self._latest.get(wildcard) or Searched([], None, datetime.now(UTC))
         log.info("Searching %s for tasks.", some_of(map(str, starts), MOST_NAMED))
-        with open_places(self._settings, is_demo) as places:
+        with open_places(self._fetching, is_demo) as places:
             search = Search(places, self.ids, self._exclusion)
             search.run(starts)
         if Parent(ANY, ANY) in starts:
@@ -191,7 +182,7 @@ class Sources:
         self._unlogged.add(wildcard)
         self._settle()
         self.look_for_deletions([each.place for each in search.findings if each.outcome == "refused"], is_demo)
-        log.info("%s: %s.", wildcard, in_words(self._latest[self.ids.by_id(wildcard)].findings))
+        log.info("%s: %s.", wildcard, findings_in_words(self._latest[self.ids.by_id(wildcard)].findings))
 
     def _settle(self) -> None:
         """Bring what was known earlier in line with the ids, the deletions and `exclude`."""

@@ -5,17 +5,19 @@ import time
 import uuid
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
 import msgspec
 
-from tasklake.api.agents import AgentReading
 from tasklake.api.events import EventPage
 from tasklake.api.pace import Stopped
-from tasklake.api.tasks import MAX_TASK_BYTES, Reject, Version
+from tasklake.api.tasks import AgentReading, Reject, Version, take_new_pieces
 from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import Runner
-from tasklake.graph.sql_text import constant, literal
-from tasklake.lake.commit.erased_tasks import ErasedTasks
+from tasklake.graph.sql_text import constant
+from tasklake.lake.database import json_lines
+from tasklake.lake.erasures import ErasedTasks
+from tasklake.lake.runs import Staged
 from tasklake.storage.base import Storage
 
 CHECKPOINT = "checkpoint.json"
@@ -92,6 +94,7 @@ class Staging:
         self._is_saved = True
         self._is_closed = False
         self._known_rejects: set[tuple[int, str]] = set()
+        self._known_pieces: set[tuple[str, int]] = set()
         self._encode = msgspec.json.Encoder().encode_lines
 
     def add_tasks(
@@ -103,6 +106,8 @@ class Staging:
         with self._lock:
             for number, version in enumerate(versions, self.checkpoint.fetch_count):
                 version.fetch_number, version.observed_at = number, observed_at
+                if version.pieces:
+                    self._buffer("pieces", take_new_pieces(version, self._known_pieces))
             self.checkpoint.fetch_count += len(versions)
             # Files of one chain hold neighbouring times, which lets a reader of the log skip the others.
             self._buffer("versions", versions, chain[0] if chain else "")
@@ -207,13 +212,16 @@ def supply_staged(
     """Show the staged records as `staged_versions`, `staged_events` and so on. `observed_at` replaces their own."""
     for name, model in GRAPH.of_kind("staged").items():
         sizes = {chunk.path: chunk.size for chunk in checkpoint.chunks if f"staged_{chunk.kind}" == name}
-        files = ", ".join(literal(storage.locate(path)) for path in sorted(sizes))
-        dated = f"replace ({constant(observed_at, 'timestamptz')} as observed_at)" if observed_at else ""
-        rows = (
-            f"select * {dated} from read_json([{files}], format = 'newline_delimited', columns = {model.types}, "
-            f"hive_partitioning = false, maximum_object_size = {MAX_TASK_BYTES + 2**20})"
-        )
-        runner.supply(name, rows if sizes else model.empty_query, is_stored=sum(sizes.values()) < PARSED_ONCE_BYTES)
+        is_dated = observed_at and "observed_at" in model.types
+        dated = f"replace ({constant(observed_at, 'timestamptz')} as observed_at)" if is_dated else ""
+        rows = f"select * {dated} from {json_lines(map(storage.locate, sorted(sizes)), model)}"
+        if sizes:
+            runner.supply(name, rows, is_stored=sum(sizes.values()) < PARSED_ONCE_BYTES)
+
+
+def staged_in(storage: Storage, checkpoint: Checkpoint, observed_at: datetime | None = None) -> Staged:
+    supply = partial(supply_staged, storage=storage, checkpoint=checkpoint, observed_at=observed_at)
+    return Staged(supply, sum(chunk.size for chunk in checkpoint.chunks))
 
 
 def resume_staging(

@@ -1,36 +1,31 @@
-"""The steps of an export. `driver.py` puts them together with what follows an export."""
+"""Fetching and committing, in rounds. `run.py` puts that together with what follows an export."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
-from functools import partial
 from itertools import groupby
 
 import msgspec
 
-from tasklake.api.exclusion import RETIRED_BECAUSE
-from tasklake.api.names import parse_endpoint, parse_parent
-from tasklake.errors import TasklakeError, UsageError
+from tasklake.api.findings import Finding
+from tasklake.api.names import ANY, RETIRED_BECAUSE, is_loopback, parse_endpoint, parse_parent
+from tasklake.errors import TasklakeError, UsageError, as_failure
 from tasklake.export.backfill import Backfill
 from tasklake.export.event_queue import Turn
-from tasklake.export.fetch import Fetched, Job, fetch, new_run
+from tasklake.export.fetch import Fetched, Job, new_run
 from tasklake.export.outcome import SET_ASIDE, Outcome
-from tasklake.export.progress import Progress
-from tasklake.export.scope import Scope
-from tasklake.export.simulated import is_emulated, leave_notice, settle_kind
+from tasklake.export.scope import Fetching, Scope
 from tasklake.export.sources import Sources
-from tasklake.export.staging import clear_abandoned_staging, clear_staging, supply_staged
-from tasklake.export.threads import for_each
+from tasklake.export.staging import clear_abandoned_staging, clear_staging, staged_in
 from tasklake.finance.recording import first_terms, record_terms
-from tasklake.lake.commit.erasures import expire_text
-from tasklake.lake.commit.renaming import name_projects_by_id
-from tasklake.lake.commit.runs import Outlook, commit_outcome, commit_run, commit_slice
-from tasklake.lake.commit.searches import commit_search
-from tasklake.lake.commit.upgrade import open_in_turn
-from tasklake.lake.commit.writer import Writer
-from tasklake.settings import Settings, notify_urls
-from tasklake.storage.places import open_storage
+from tasklake.lake.erasures import expire_text
+from tasklake.lake.manifest import DEMO_NOTICE, find_manifest
+from tasklake.lake.renaming import name_projects_by_id
+from tasklake.lake.runs import Outlook, commit_outcome, commit_run, commit_search, commit_slice
+from tasklake.lake.writer import Writer, refuse_mixing
+from tasklake.reports.options import ReaderSettings
+from tasklake.storage import open_storage
 
 log = logging.getLogger(__name__)
 
@@ -40,31 +35,31 @@ NO_TASK = (
     "list only the tasks of agents that the account owns. Compare with an account that can see a task."
 )
 
+# The emulator's other projects have names that start with it.
+EMULATED_PROJECT = "tasklake-emulated"
+
 
 class Export:
     """Hands out jobs to fetch, and commits their results one at a time: first every listing, then slices of events."""
 
-    def __init__(self, writer: Writer, settings: Settings, scopes: list[Scope]) -> None:
+    def __init__(self, writer: Writer, fetching: Fetching, reading: ReaderSettings, *, keeps_failures: bool) -> None:
+        """A failed first export leaves no lake, unless it `keeps_failures`, so as to send `export_failed` once."""
         self._writer = writer
-        self._settings = settings
+        self._fetching = fetching
+        self._reading = reading
+        self._keeps_failures = keeps_failures
         self._results: list[Fetched] = []
         self._slowed_to: dict[str, float] = {}
         self._terms_fault: str | None = None
-        self._sources = Sources(scopes, settings)
-        self._sources.recall(writer.storage, writer.manifest)
+        self._sources = Sources(scopes_of(fetching), fetching)
+        clear_abandoned_staging(writer.storage)
+        if writer.manifest.run_count:
+            with writer.draft() as draft:
+                self._sources.recall(draft.runner)
         self._waiting = self._search()
         if writer.manifest.run_count:
             self._commit_search()  # It may have shown the id of a project that the lake has by number.
-        self._backfill = Backfill(self._waiting, settings.event_requests)
-
-    def work_through(
-        self, fetch_all: Callable[[list[Job]], list[Fetched]], commit: Callable[[Fetched], None]
-    ) -> Outcome:
-        """The export's one loop. `commit` must call this export's own."""
-        for jobs in self.rounds():
-            for fetched in fetch_all(jobs):
-                commit(fetched)
-        return self._finish()
+        self._backfill = Backfill(self._waiting, fetching.event_requests)
 
     def rounds(self) -> Iterator[list[Job]]:
         """The jobs of a round can be fetched side by side. The next round is made once they are committed."""
@@ -76,25 +71,27 @@ class Export:
         self._waiting = [scope for scope in found if scope not in listed]
         yield from self._listings()
         self._settle_sources()
-        self._terms_fault = record_terms(self._writer, self._settings)
+        self._terms_fault = record_terms(self._writer, self._reading)
         self._backfill.begin(self._sources.by_id)
         while turns := self._backfill.take_turns():
-            yield [self._job((scope,), self._settings, turn) for scope, turn in turns]
+            yield [self._job((scope,), self._fetching, turn) for scope, turn in turns]
 
     def _listings(self) -> Iterator[list[Job]]:
-        settings = self._settings
+        fetching = self._fetching
         while self._waiting:
             scopes, self._waiting = sorted(self._waiting, key=lambda scope: scope.parent.location_name), []
             groups = [tuple(group) for _, group in groupby(scopes, key=lambda scope: scope.parent.location_name)]
-            yield [self._job(group, settings, Turn(self._backfill.limit_of(group[-1]))) for group in groups]
-            settings = msgspec.structs.replace(settings, full=False)
+            yield [self._job(group, fetching, Turn(self._backfill.limit_of(group[-1]))) for group in groups]
+            fetching = msgspec.structs.replace(fetching, full=False)
 
-    def _job(self, scopes: tuple[Scope, ...], settings: Settings, turn: Turn) -> Job:
-        return Job(scopes, settings, turn, self._slowed_to.get(scopes[0].parent.location_name))
+    def _job(self, scopes: tuple[Scope, ...], fetching: Fetching, turn: Turn) -> Job:
+        return Job(
+            scopes, self._writer.storage.url, fetching, turn, self._slowed_to.get(scopes[0].parent.location_name)
+        )
 
     def _search(self, server_time: datetime | None = None) -> list[Scope]:
         if self._sources.search(self._writer.manifest.is_demo, server_time):
-            settle_kind(self._writer, self._settings, self._sources.findings)
+            settle_kind(self._writer, self._fetching, self._sources.findings)
         return self._sources.scopes()
 
     def _commit_search(self) -> None:
@@ -106,8 +103,7 @@ class Export:
         """Record what the listings have shown of the projects: their ids, and which of them have ended."""
         sources, refused = self._sources, [each.scope for each in self._results if each.run.is_refused]
         sources.learn((each.scope.parent.project, each.run.alias) for each in self._results if each.run.alias)
-        if self._writer.may_have_numbers or any(each.scope.parent.project.isdecimal() for each in self._results):
-            sources.learn((row["project"], row["project_number"]) for row in name_projects_by_id(self._writer))
+        sources.learn((row["project"], row["project_number"]) for row in name_projects_by_id(self._writer))
         sources.look_for_deletions([scope.parent for scope in refused], self._writer.manifest.is_demo)
         for scope, cause in sources.to_retire(refused).items():
             commit_outcome(self._writer, msgspec.structs.replace(new_run(scope), outcome=cause))
@@ -126,7 +122,8 @@ class Export:
         self._note_pace(fetched)
         try:
             self._store(fetched)
-        except TasklakeError as error:
+        except (TasklakeError, OSError) as failure:
+            error = as_failure(failure)
             run = msgspec.structs.replace(fetched.run, version_count=0, deletion_count=0, event_count=0, reject_count=0)
             fetched.run = msgspec.structs.replace(run, outcome="failed", error=str(error), mode=None)
             fetched.exit_status = error.exit_status
@@ -142,16 +139,16 @@ class Export:
     def _store(self, fetched: Fetched) -> None:
         if not fetched.checkpoint:
             return
-        supply = partial(supply_staged, storage=self._writer.storage, checkpoint=fetched.checkpoint)
+        staged = staged_in(self._writer.storage, fetched.checkpoint)
         reading = fetched.reading
-        outlook = Outlook(reading.seconds_per_task if reading else None, self._settings.event_requests)
+        outlook = Outlook(reading.seconds_per_task if reading else None, self._fetching.event_requests)
         if not fetched.is_slice:
             leaves_events = reading and reading.left_count != 0 and reading.has_events is not False
-            terms = first_terms(self._writer, self._settings)
-            commit_run(self._writer, fetched.run, supply, outlook if leaves_events else None, terms)
+            terms = first_terms(self._writer, self._reading)
+            commit_run(self._writer, fetched.run, staged, outlook if leaves_events else None, terms)
         elif fetched.run.request_count:
             self._writer.begin_session()
-            commit_slice(self._writer, fetched.run, supply, outlook)
+            commit_slice(self._writer, fetched.run, staged, outlook)
         clear_staging(self._writer.storage, fetched.scope.staging_folder)
 
     def _note_pace(self, fetched: Fetched) -> None:
@@ -173,10 +170,9 @@ class Export:
 
     @property
     def _is_lake(self) -> bool:
-        """A failed first export leaves no lake, unless one is needed to send `export_failed` once."""
-        return bool(self._writer.manifest.run_count or notify_urls(self._settings))
+        return bool(self._writer.manifest.run_count or self._keeps_failures)
 
-    def _finish(self) -> Outcome:
+    def finish(self, keep_text_days: int | None) -> Outcome:
         """Record the failures, and erase old text."""
         for scope, error in self._backfill.errors().items():
             message = f"The tasks were exported, but not all their events. {error}"
@@ -185,16 +181,16 @@ class Export:
         unrecorded = [each.run.error for each in self._results if each.run.error and not self._could_record(each)]
         statuses = {each.exit_status or (SET_ASIDE if each.run.reject_count else 0) for each in self._results}
         outcome = Outcome([each.run for each in self._results], min(statuses - {0}, default=0))
-        outcome.unrecorded = unrecorded
+        outcome.unrecorded, outcome.refusals = unrecorded, self._sources.refusals()
         if search_error := self._sources.error():
             outcome.fail(TasklakeError(search_error))
         outcome.note_terms(self._terms_fault)
-        for warning in (*self._backfill.warnings(), *self._sources.refusals()):
+        for warning in (*self._backfill.warnings(), *outcome.refusals):
             log.warning(warning)
         if not outcome.errors and not any(run.task_count or run.reject_count for run in outcome.runs):
             log.warning(NO_TASK)
         try:
-            expire_text(self._writer, self._settings.keep_text_days)
+            expire_text(self._writer, keep_text_days)
         except TasklakeError as error:
             outcome.fail(error)
             outcome.unrecorded.append(str(error))
@@ -210,43 +206,47 @@ class Export:
         return False
 
 
-def scopes_of(settings: Settings) -> list[Scope]:
+def scopes_of(fetching: Fetching) -> list[Scope]:
     """Check the settings of an export, before anything is touched."""
-    if not settings.parents:
+    if not fetching.parents:
         raise UsageError(
             "There is no location to export. Give one, such as projects/my-project/locations/us-central1, or set "
             "`parents` in tasklake.toml."
         )
-    if settings.endpoint:
-        parse_endpoint(settings.endpoint)
-    return list(dict.fromkeys(Scope(parse_parent(parent), settings.filter.strip()) for parent in settings.parents))
+    if fetching.endpoint:
+        parse_endpoint(fetching.endpoint)
+    return list(dict.fromkeys(Scope(parse_parent(parent), fetching.filter.strip()) for parent in fetching.parents))
 
 
-@contextmanager
-def open_export(settings: Settings, *, is_demo: bool = False) -> Iterator[Export]:
-    scopes = scopes_of(settings)
-    with open_in_turn(open_storage(settings.lake), is_demo=is_demo or is_emulated(settings)) as writer:
-        clear_abandoned_staging(writer.storage)
-        yield Export(writer, settings, scopes)
+def is_emulated(lake: str, fetching: Fetching) -> bool:
+    """Where only a search can tell, the lake's own kind is taken until `settle_kind`."""
+    projects = {parse_parent(parent).project for parent in fetching.parents}
+    if projects == {ANY} and _is_local(fetching):
+        manifest = find_manifest(open_storage(lake))
+        return bool(manifest and manifest.is_demo)
+    return are_emulated(fetching, projects)
 
 
-def export(settings: Settings, progress: Progress | None = None, *, is_demo: bool = False) -> Outcome:
-    """Only fetch and commit, with no outputs and no alerts."""
-    with open_export(settings, is_demo=is_demo) as run:
-        return work_directly(run, progress or Progress())
+def are_emulated(fetching: Fetching, projects: set[str]) -> bool:
+    """Loopback alone proves nothing, as a proxy for the real API may listen there."""
+    return _is_local(fetching) and any(project.startswith(EMULATED_PROJECT) for project in projects)
 
 
-def work_directly(run: Export, progress: Progress) -> Outcome:
-    def commit(fetched: Fetched) -> None:
-        progress.begin("Building tables")
-        run.commit(fetched)
+def settle_kind(writer: Writer, fetching: Fetching, findings: list[Finding]) -> None:
+    """After a search: mark a new lake as simulated or real, and refuse a lake of the other kind."""
+    projects = {each.project for each in findings} - {ANY}
+    if not projects or (is_demo := are_emulated(fetching, projects)) == writer.manifest.is_demo:
+        return
+    if writer.manifest.run_count:
+        refuse_mixing(writer.storage, is_demo)
+    writer.replace_manifest(msgspec.structs.replace(writer.manifest, is_demo=is_demo))
 
-    return run.work_through(partial(fetch_side_by_side, fetch_one=lambda job: fetch(job, progress)), commit)
+
+def leave_notice(writer: Writer) -> None:
+    """It tells someone who finds the folder, and `rebuild` if the manifest is lost."""
+    if writer.manifest.is_demo and writer.manifest.run_count and writer.storage.read(DEMO_NOTICE) is None:
+        writer.storage.write(DEMO_NOTICE, b"Every task in this lake is simulated.\n")
 
 
-def fetch_side_by_side(jobs: list[Job], fetch_one: Callable[[Job], list[Fetched]]) -> list[Fetched]:
-    if len(jobs) == 1:
-        return fetch_one(jobs[0])  # In this thread, so that Ctrl-C saves the very last page.
-    results: dict[tuple[Scope, ...], list[Fetched]] = {}
-    for_each(jobs, lambda job: results.update({job.scopes: fetch_one(job)}), lambda: None, JOBS_AT_ONCE)
-    return [fetched for job in jobs for fetched in results[job.scopes]]
+def _is_local(fetching: Fetching) -> bool:
+    return bool(fetching.endpoint and is_loopback(parse_endpoint(fetching.endpoint)))

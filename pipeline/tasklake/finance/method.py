@@ -1,13 +1,12 @@
 """What a workbook says of how its figures came about."""
 
 import json
-import re
 from collections.abc import Collection, Sequence
 from datetime import date
 
 from tasklake.finance.sheets import COUNT, RATE, SHARE, TEXT, Column
 from tasklake.graph.runner import Row
-from tasklake.reports.notes.terms import on_what_if
+from tasklake.reports.notes.subjects import on_what_if
 from tasklake.reports.reader import Reader
 from tasklake.terms.words import pricing_in_words
 from tasklake.text import counted, dollars, some_of
@@ -81,7 +80,7 @@ def standing(reader: Reader, sources: Row, projects: Collection[str]) -> list[st
 
 def method(reader: Reader, sources: Row, projects: Collection[str], notes: Sequence[str]) -> list[tuple[str, str]]:
     entries = list(GENERAL)
-    if how := ALLOCATIONS.get(reader.runner.row("sharing")["allocate"]):
+    if how := ALLOCATIONS.get(reader.row("sharing")["allocate"]):
         entries.append(("Allocation", f"Cost that has no payer is spread over the payers {how}, month by month."))
     closed = sources["closed_at"] and (
         f"Closed at {sources['closed_at']:%Y-%m-%d %H:%M %Z} by tasklake {sources['version']}, "
@@ -92,18 +91,9 @@ def method(reader: Reader, sources: Row, projects: Collection[str], notes: Seque
     )
     entries += [("Close", closed or "The month is not closed."), ("Export", exported or "None has succeeded.")]
     entries.append(("Projects", ", ".join(sorted(projects)) or "None has spend in this month."))
-    settings = (sources["pricing"] or pricing_in_words(reader.terms.used)).replace(
-        "--", ""
-    )  # An older close has flags.
+    settings = sources["pricing"] or pricing_in_words(reader.snapshot.terms)
     entries.append(("Pricing", f"The sheet Rates has the rates. They were used with {settings}."))
-    return entries + [("" if number else "Notes", fact) for number, fact in enumerate(map(_without_advice, notes))]
-
-
-def _without_advice(note: str) -> str:
-    """Finance types no commands. A note's first sentence is its fact, which in an older close may name a flag."""
-    fact, *rest = re.split(r"(?<=\.) (?=[A-Z`-])", re.sub(r" \([^()]*--[^()]*\)", "", note))
-    fact = re.sub(r"--([a-z][a-z-]*)", lambda flag: f"the {flag[1].replace('-', ' ')} setting", fact)
-    return " ".join([fact, *(each for each in rest if not re.search(r"--[a-z]|`|tasklake\.toml| = ", each))])
+    return entries + [("" if number else "Notes", fact) for number, fact in enumerate(notes)]
 
 
 def rate_columns(sources: Row, month: date, models: Collection[str | None]) -> list[Column]:

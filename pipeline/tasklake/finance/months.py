@@ -3,26 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from importlib.metadata import version
 
-from tasklake.api.exclusion import how_to_exclude
-from tasklake.dates import parse_zone
+from tasklake.api.names import how_to_exclude
 from tasklake.errors import TasklakeError
-from tasklake.finance.invoices import Invoice
-from tasklake.finance.statements import closes_of, turn_to
+from tasklake.finance.statements import closes_of, in_month
 from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import Row
-from tasklake.lake.commit.upgrade import open_upgraded
-from tasklake.lake.commit.writer import Writer
 from tasklake.lake.draft import Draft
+from tasklake.lake.upgrade import open_upgraded
+from tasklake.lake.writer import Writer
+from tasklake.pricing.cells import Invoice
 from tasklake.reports.catalog import REPORTS
-from tasklake.reports.notes import notes_of
-from tasklake.reports.notes.closing import invoice_of, on_zone
-from tasklake.reports.notes.labels import notes_on_label_rules
-from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, Total, percent_of, share_of
+from tasklake.reports.notes.closing import invoice_of, on_zone, standing_closes
+from tasklake.reports.notes.note import LEAST_WARNED_SHARE, Note, notes_on, percent_of, share_of
+from tasklake.reports.notes.subjects import notes_of, on_label_rules
 from tasklake.reports.options import Options
-from tasklake.reports.reader import Reader
+from tasklake.reports.reader import Reader, reader_of
 from tasklake.storage.base import Storage
 from tasklake.terms.stated import differing, named_terms
 from tasklake.terms.words import changes_between, pricing_in_words
@@ -47,30 +44,33 @@ def close_month(
 ) -> Closed:
     """Freeze the statement of `options.month`, under the lake's terms."""
     with _books(storage, options) as (writer, draft, reader):
-        closes, month = _closes(reader), f"{reader.options.month:%Y-%m}"
+        closes, month = standing_closes(reader), f"{reader.options.month:%Y-%m}"
         if month not in closes:
             _refuse_other_terms(reader)
-        turn_to(reader, reader.options.month, parse_zone(reader.terms.zone))
+        reader = in_month(reader, reader.options.month)
         if month in closes:
             _refuse_other_invoice(closes[month], invoice)
             return Closed(closes[month], is_new=False)
         _refuse_earlier(month, max(closes, default=month))
         unfinished = _refuse_unfinished(reader, month, allow_stale)
         _refuse_unread(reader, month)
-        notes = [note for note in notes_of(reader, REPORTS["cost"]) if not isinstance(note, Total)]
+        notes = [note for note in notes_of(reader, REPORTS["cost"]) if note.kind != "total"]
         close = _freeze(draft, reader) | (invoice.as_columns() if invoice else {"invoice_currency": None})
         _refuse_unknown_cost(close, allow_unpriced)
-        notes += _gaps(close, unfinished)
+        notes += [
+            *(note for row in unfinished for note in notes_on("unfinished_exports", row)),
+            *notes_on("close_figures", close),
+        ]
         close["notes"] = [note.text for note in notes]
         notes += _advice(reader, close, is_first=not closes)
-        _commit(writer, draft, reader, "close", close)
+        _commit(writer, draft, "close", close)
         return Closed(close, is_new=True, notes=notes)
 
 
 def reopen_month(storage: Storage, options: Options) -> Row:
     """Undo the latest close, which must be that of `options.month`. Returns it."""
     with _books(storage, options) as (writer, draft, reader):
-        closes, month = _closes(reader), f"{reader.options.month:%Y-%m}"
+        closes, month = standing_closes(reader), f"{reader.options.month:%Y-%m}"
         if month not in closes:
             latest = f"The latest closed month is {max(closes)}." if closes else "No month is."
             raise TasklakeError(f"{month} is not closed, so there is nothing to reopen. {latest}")
@@ -78,23 +78,19 @@ def reopen_month(storage: Storage, options: Options) -> Row:
             raise TasklakeError(
                 f"Only the latest close can be undone. Run `tasklake close --reopen {max(closes)}` first."
             )
-        _commit(writer, draft, reader, "reopen", {"month": month, "reopens": closes[month]["run_number"]})
+        _commit(writer, draft, "reopen", {"month": month, "reopens": closes[month]["run_number"]})
         return closes[month]
 
 
 @contextmanager
 def _books(storage: Storage, options: Options) -> Iterator[tuple[Writer, Draft, Reader]]:
     with open_upgraded(storage, is_demo=None) as writer, writer.draft() as draft:
-        yield writer, draft, Reader(draft.database, writer.manifest, options)
-
-
-def _closes(reader: Reader) -> dict[str, Row]:
-    return {row["month"]: row for row in reader.records("standing_closes")}
+        yield writer, draft, reader_of(draft.database.cursor(), writer.manifest, options)
 
 
 def _refuse_other_terms(reader: Reader) -> None:
     """A close takes no what-if, and whoever closes must expect the figures that it freezes."""
-    options, recorded = reader.options, reader.terms.recorded
+    options, recorded = reader.options, reader.snapshot.recorded
     if not recorded:
         raise TasklakeError(
             "This lake has no terms yet, so a close would depend on who runs it. From the folder with your settings, "
@@ -103,7 +99,11 @@ def _refuse_other_terms(reader: Reader) -> None:
     flags = named_terms(options.what_if) | ({"tz": options.zone.key} if options.floating_dates is None else {})
     for whose, terms, advice in (
         ("flags", flags, "Leave them out, or put them in the settings and run `tasklake terms --apply`."),
-        ("settings", named_terms(options.settings), "Record them with `tasklake terms --apply`, or take them out."),
+        (
+            "settings",
+            named_terms(options.reading.terms),
+            "Record them with `tasklake terms --apply`, or take them out.",
+        ),
     ):
         if differing(recorded, terms):
             changes = "".join(f"  {line}\n" for line in changes_between(recorded, recorded | terms))
@@ -146,7 +146,7 @@ def _refuse_unfinished(reader: Reader, month: str, allow_stale: bool) -> list[Ro
 
 
 def _refuse_unread(reader: Reader, month: str) -> None:
-    row = reader.runner.row("unread_spend")
+    row = reader.row("unread_spend")
     if (share := share_of(row["unread_tokens"], row["tokens"])) > LEAST_WARNED_SHARE:
         waiting = f"{percent_of(min(share, 1))} of the tokens"
     elif row["unknown_task_count"]:
@@ -161,20 +161,19 @@ def _refuse_unread(reader: Reader, month: str) -> None:
 
 def _freeze(draft: Draft, reader: Reader) -> Row:
     """Write the month's lines and labels, and return its row for the log."""
-    options, runner = reader.options, reader.runner
-    runner.bind(is_closing=True, run_number=draft.manifest.run_count)
-    if file := draft.append_log("log_closed_lines", runner.query("lines_to_freeze")):
-        runner.supply("just_frozen", draft.database.scan(GRAPH["log_closed_lines"], [file]))
-    draft.append_log("log_closed_labels", runner.query("labels_to_freeze"))
-    terms = reader.terms.version
+    options, reader = reader.options, reader.with_values(is_closing=True, run_number=draft.manifest.run_count)
+    if file := draft.append_log("log_closed_lines", reader.runner.query("lines_to_freeze")):
+        reader = reader.with_rows("just_frozen", draft.database.scan(GRAPH["log_closed_lines"], [file]))
+    draft.append_log("log_closed_labels", reader.runner.query("labels_to_freeze"))
+    terms = reader.snapshot.version
     assert terms is not None
-    return runner.row("close_figures") | {
+    return reader.row("close_figures") | {
         "month": f"{options.month:%Y-%m}",
         "tz": options.zone.key,
         "started_at": options.since,
         "ended_at": options.until,
         "version": version("tasklake"),
-        "pricing": pricing_in_words(reader.terms.used),
+        "pricing": pricing_in_words(reader.snapshot.terms),
         "terms_run_number": terms["run_number"],
         "charge_by": terms["charge_by"],
         "allocate": terms["allocate"],
@@ -196,32 +195,15 @@ def _refuse_unknown_cost(close: Row, allow_unpriced: bool) -> None:
         )
 
 
-def _gaps(close: Row, unfinished: list[Row]) -> Iterator[Note]:
-    for row in unfinished:
-        when = f"{row['exported_at']:%Y-%m-%d %H:%M %Z}"
-        yield Note(
-            f"{row['name']} was last exported at {when}, before the month ended, and may have spent more.", UNKNOWN
-        )
-    # This does not stop a close, or one misspelt project would stop them all.
-    if names := some_of(close["never_exported"]):
-        yield Note(f"No export of {names} has ever succeeded, so none of its spend is in this close.", UNKNOWN)
-
-
 def _advice(reader: Reader, close: Row, is_first: bool) -> Iterator[Note]:
     """What the one who closes may want to undo at once."""
-    month = close["month"]
-    if months := some_of(close["passed_months"]):
-        yield Note(f"Left open, and now too early to close: {months}. Their statements stay live.", UNKNOWN)
-    replaced = [row for row in closes_of(reader, month) if row["invoice_currency"]]
-    if replaced and not close["invoice_currency"]:
-        text = f"An earlier close of {month} had an invoice of {invoice_of(replaced[-1])}, and this one has none."
-        yield Note(text, UNKNOWN, "To keep it, reopen the month and close it with --invoice.")
-    yield from notes_on_label_rules(reader)
+    invoices = [] if close["invoice_currency"] else [*filter(None, map(invoice_of, closes_of(reader, close["month"])))]
+    yield from notes_on("new_close", close, earlier_invoice=invoices and invoices[-1])
+    yield from on_label_rules(reader)
     if is_first:
         yield from on_zone(close["tz"], "reopen it, ")
 
 
-def _commit(writer: Writer, draft: Draft, reader: Reader, action: str, row: Row) -> None:
-    reader.runner.forget_all()  # The draft defines the same names, in the same database.
-    draft.append_rows("log_closes", [row | {"run_number": draft.manifest.run_count, "recorded_at": datetime.now(UTC)}])
+def _commit(writer: Writer, draft: Draft, action: str, row: Row) -> None:
+    draft.append_rows("log_closes", [row])
     writer.commit_action(draft, action)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from tasklake.pricing.currencies import DECIMALS
+from tasklake.pricing.cells import DECIMALS
 from tasklake.render.xlsx import write_cell
 
 MONEY, COUNT, RATE, SHARE, TEXT = "$#,##0.00;-$#,##0.00", "#,##0", "$#,##0.00######", "0.0#%", "General"

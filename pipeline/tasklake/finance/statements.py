@@ -1,60 +1,61 @@
-"""What a statement, its charges and its FOCUS file need before their SQL runs."""
+"""What a statement, its charges and its FOCUS file need before their SQL runs, and their look on a terminal."""
 
-from dataclasses import replace
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
+
+from rich.console import Console
 
 from tasklake.dates import month_after, parse_moment, parse_zone
 from tasklake.errors import TasklakeError, UsageError
 from tasklake.graph.runner import Row, records_of
+from tasklake.pricing.cells import money
+from tasklake.render.screens import MOST_ROWS, cell_of, heading, print_columns, print_leading_rows, print_rows
+from tasklake.render.tables import print_table
+from tasklake.reports.catalog import Report
 from tasklake.reports.notes.closing import on_lost_months
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
-from tasklake.settings import load_settings
+from tasklake.text import dollars
 
 FROZEN_DIMENSIONS = ("task", "root", "agent", "model", "project", "location", "status", "period", "payer")
 QUARTER_SECONDS = 900
+AMOUNTS = {"usage_amount": "usage", "correction_amount": "corrections", "amount": "charge"}
 
 
-def prepare_statement(reader: Reader) -> None:
+def prepare_statement(reader: Reader) -> Reader:
     """Months and periods are cut in the lake's zone, whatever --tz says, so that none is counted twice."""
     _refuse_misleading(reader.options)
-    turn_to(reader, reader.options.month, parse_zone(reader.terms.zone))
-    _refuse_cut_quarters(reader)
+    _refuse_cut_quarters(reader := in_month(reader, reader.options.month))
+    return reader
 
 
-def prepare_charges(reader: Reader) -> None:
+def prepare_charges(reader: Reader) -> Reader:
     """The dates become the whole months that they touch."""
-    options, zone = reader.options, parse_zone(reader.terms.zone)
+    options, zone = reader.options, parse_zone(reader.snapshot.zone)
     since = options.since and _month_start(options.since.astimezone(options.zone).date(), zone)
     until = options.until and options.until.astimezone(options.zone)
     if until:
         is_at_start = until == _month_start(until.date(), options.zone)
         until = _month_start(until.date(), zone) if is_at_start else _month_end(until.date(), zone)
-    reader.options = replace(options, since=since, until=until)
-    reader.runner.bind(is_charging=True)
-    prepare_statement(reader)
+    return prepare_statement(reader.with_options(since=since, until=until).with_values(is_charging=True))
 
 
-def prepare_focus(reader: Reader) -> None:
+def prepare_focus(reader: Reader) -> Reader:
     if reader.options.by:
         raise UsageError(
             "focus takes no --by, as its columns are fixed and every label is in Tags. Use it with statement."
         )
-    reader.runner.bind(billing_account=(load_settings().billing_account or "").strip() or None)
-    prepare_statement(reader)
+    return prepare_statement(reader)
 
 
-def turn_to(reader: Reader, month: date | None, zone: ZoneInfo) -> None:
-    """Let the reader's dates be this month in this zone. With no month, they stay."""
-    options = replace(reader.options, zone=zone, month=month)
-    if month:
-        options = replace(options, since=_month_start(month, zone), until=_month_end(month, zone))
-    reader.options = options
-    reader.database.connection.execute("set global TimeZone = ?", [zone.key])
-    reader.runner.bind(tz=zone.key, month=month, since=options.since, until=options.until)
-    for message in on_lost_months(reader):
-        raise LostMonthError(message)
+def in_month(reader: Reader, month: date | None) -> Reader:
+    """A reader of this month in the lake's zone. With no month, the dates stay."""
+    zone = parse_zone(reader.snapshot.zone)
+    dates = {"since": _month_start(month, zone), "until": _month_end(month, zone)} if month else {}
+    reader = reader.with_options(zone=zone, month=month, **dates)
+    for note in on_lost_months(reader):
+        raise LostMonthError(note.text)
+    return reader
 
 
 def closes_of(reader: Reader, month: str) -> list[Row]:
@@ -92,3 +93,43 @@ def _refuse_cut_quarters(reader: Reader) -> None:
                 "A closed month is recorded in steps of 15 minutes. "
                 "Give --since and --until at :00, :15, :30 or :45, or use `report cost`."
             )
+
+
+def print_statement(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
+    def draw(console: Console, rows: list[Row]) -> str:
+        # Negative unpriced tokens are those that an adjustment has priced, and leave nothing unknown.
+        shown = [row | {"unpriced_tokens": max(row["unpriced_tokens"], 0)} for row in rows]
+        idle = {"month", "is_closed"} if reader.options.month else set()
+        ordered = [{name: row[name] for name in ("month", *row) if name not in idle} for row in shown]
+        return print_columns(console, report, ordered)
+
+    print_leading_rows(console, reader, report, limit, draw)
+
+
+def print_charges(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
+    def draw(console: Console, rows: list[Row]) -> str:
+        idle = {"currency", *(("month", "is_closed") if reader.options.month else ())}
+        idle |= set() if any(row["correction_amount"] for row in rows) else {"usage_amount", "correction_amount"}
+        names = [name for name in rows[0] if name not in (*idle, *report.declared.hidden)]
+        cells = [[_charge_cell(name, row) for name in names] for row in rows]
+        headings = [AMOUNTS.get(name) or heading(name) for name in names]
+        print_table(console, headings, cells, [name in AMOUNTS for name in names])
+        return ""
+
+    print_leading_rows(console, reader, report, limit, draw)
+
+
+def _charge_cell(name: str, row: Row) -> str:
+    if name not in AMOUNTS:
+        return cell_of(name, row)
+    return "unpriced" if row[name] is None else money(row[name], row["currency"])
+
+
+def print_focus(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
+    rows = records_of(reader.report(report, MOST_ROWS if limit is None else limit))
+    # A terminal tells a column's unit by its name and its type, and FOCUS fixes both otherwise.
+    shown = [
+        row | {"BilledCost": dollars(row["BilledCost"]), "ConsumedQuantity": int(row["ConsumedQuantity"])}
+        for row in rows
+    ]
+    print_rows(console, report, shown, cut="These are the leading rows and columns. Use --output FILE.csv for all.")

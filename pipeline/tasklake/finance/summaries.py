@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any
+from decimal import ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from typing import Any, NamedTuple
 
 from tasklake.errors import UsageError
-from tasklake.finance.cents import to_cents
+from tasklake.finance.statements import LostMonthError, closes_of, in_month
+from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import Row, records_of
-from tasklake.reports.notes.about import known_sum
+from tasklake.reports.notes.note import known_sum
 from tasklake.reports.reader import Reader
 
+CENT = Decimal("0.01")
 MAX_GROUPS = 50_000
 ZERO = Decimal(0)
 USD = ("usage_usd", "adjustment_usd")
@@ -20,6 +22,21 @@ COLUMNS = {"root": "root_key", "task": "task_key"}
 Key = tuple[Any, ...]
 # For each currency, what each group is charged. None where that is not known.
 Charges = dict[str, dict[Key, Decimal | None]]
+
+
+def to_cents(amounts: Sequence[Decimal | None], total: Decimal | None = None) -> list[Decimal]:
+    """Each amount in whole cents, so that they add up to `total`, or else to their rounded sum. None counts as 0.
+
+    All are rounded down, and the cents that are then missing go to those that lost most. An amount of 0 gets none.
+    """
+    exact = [amount or Decimal(0) for amount in amounts]
+    total = sum(exact, Decimal(0)).quantize(CENT, ROUND_HALF_UP) if total is None else total
+    cents = [amount.quantize(CENT, ROUND_FLOOR) for amount in exact]
+    takers = sorted((n for n, amount in enumerate(exact) if amount), key=lambda n: cents[n] - exact[n])
+    each, extra = divmod(int((total - sum(cents)) / CENT), len(takers) or 1)
+    for rank, n in enumerate(takers):
+        cents[n] += (each + (rank < extra)) * CENT
+    return cents
 
 
 @dataclass
@@ -62,7 +79,7 @@ def summarise(reader: Reader) -> dict[Key, Group]:
 
     keys = sorted(sums, key=rank)
     groups = dict(zip(keys, in_cents([sums[key] for key in keys]), strict=True))
-    payers = ("payer", reader.runner.row("sharing")["charge_by"])
+    payers = ("payer", reader.row("sharing")["charge_by"])
     payer = next((place for place, each in enumerate(by) if each in payers), label)
     _allocate(groups, {key: sums[key]["allocated_usd"] for key in keys}, payer)
     return groups
@@ -134,3 +151,30 @@ def _allocate(groups: dict[Key, Group], shares: dict[Key, Decimal | None], label
         groups[key].allocated = -groups[key].total
     for key, share in zip(takers, to_cents([shares[key] for key in takers], pool), strict=True):
         groups[key].allocated = share
+
+
+class Replaced(NamedTuple):
+    sentence: str
+    # None where its lines are lost.
+    charges: Charges | None
+
+
+def replaced_close(reader: Reader, sources: Row) -> Replaced | None:
+    earlier = [close for close in closes_of(reader, f"{reader.options.month:%Y-%m}") if close["reopened_at"]]
+    if not earlier:
+        return None
+    close = earlier[-1]
+    sentence = (
+        f"This {'replaces' if sources['closed_at'] else 'will replace'} the close of "
+        f"{close['closed_at']:%Y-%m-%d %H:%M %Z} (run {close['run_number']}), "
+        f"which was reopened on {close['reopened_at']:%Y-%m-%d}."
+    )
+    # The tables hold only the closes that stand, so these two are worked out from the log as it was.
+    then = reader.with_values(last_run=close["run_number"])
+    for table in ("closes", "closed_lines"):
+        then = then.with_rows(table, f"select {GRAPH[table].select_list} from ({then.runner.query(table)})")
+    try:
+        then = in_month(then, reader.options.month)
+    except LostMonthError:
+        return Replaced(f"{sentence} Its lines are lost, so the two can't be compared.", None)
+    return Replaced(sentence, charges_of(then))

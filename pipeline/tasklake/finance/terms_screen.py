@@ -6,7 +6,6 @@ from decimal import Decimal
 from rich.console import Console
 
 from tasklake.errors import UsageError
-from tasklake.finance.first_terms import unlike_latest_close
 from tasklake.finance.recording import (
     Move,
     apply_settings,
@@ -14,32 +13,32 @@ from tasklake.finance.recording import (
     may_move_cost,
     moves_between,
     refuse_unmeant,
+    unlike_latest_close,
     whole_terms,
 )
-from tasklake.lake.commit.upgrade import open_upgraded
+from tasklake.lake.upgrade import open_upgraded
 from tasklake.render.cells import signed_dollars
 from tasklake.render.tables import print_table
-from tasklake.reports.options import options_of
+from tasklake.reports.options import ReaderSettings, parse_options
 from tasklake.reports.reader import Reader, open_reader
-from tasklake.settings import SETTINGS_FILE, Settings, settings_file
 from tasklake.storage.base import Storage
 from tasklake.terms.stated import Terms, default_terms, names_terms
 from tasklake.terms.words import changes_between, in_words
 from tasklake.text import printable
 
 HOW_TO_APPLY = "Run `tasklake terms --apply` to record them."
-NO_SETTINGS = f"No {SETTINGS_FILE} was found, and no variable names a term."
+NO_SETTINGS = "No tasklake.toml was found, and no variable names a term."
 
 
-def show_terms(console: Console, storage: Storage, settings: Settings) -> None:
-    with open_reader(storage, options_of(settings)) as reader:
-        version, recorded = reader.terms.version, reader.terms.recorded
+def show_terms(console: Console, storage: Storage, reading: ReaderSettings) -> None:
+    with open_reader(storage, parse_options(reading)) as reader:
+        version, recorded = reader.snapshot.version, reader.snapshot.recorded
         if not (version and recorded):
             _show_first(console, reader)
             return
         when = f"{version['recorded_at']:%Y-%m-%d %H:%M %Z}"
         _say(console, f"The lake's terms, recorded at {when} as run {version['run_number']}:", _listed(recorded))
-        if not _has_settings(settings):
+        if not _has_settings(reading):
             _say(console, f"\n{NO_SETTINGS}")
         elif changes := changes_between(recorded, wanted := whole_terms(reader)):
             _say(console, "\nThe settings differ:", changes)
@@ -50,17 +49,17 @@ def show_terms(console: Console, storage: Storage, settings: Settings) -> None:
             _say(console, "\nThe settings say the same.")
 
 
-def apply_terms(console: Console, storage: Storage, settings: Settings) -> None:
-    with open_reader(storage, options_of(settings)) as reader:
-        had_terms = bool(reader.terms.recorded)
-        if had_terms and not _has_settings(settings):
+def apply_terms(console: Console, storage: Storage, reading: ReaderSettings) -> None:
+    with open_reader(storage, parse_options(reading)) as reader:
+        had_terms = bool(reader.snapshot.recorded)
+        if had_terms and not _has_settings(reading):
             raise UsageError(
                 f"{NO_SETTINGS} Every term would go back to its default. Run this in the folder of your settings or, "
-                f"if you mean that, in one with an empty {SETTINGS_FILE}."
+                "if you mean that, in one with an empty tasklake.toml."
             )
         refuse_unmeant(reader, whole_terms(reader))  # Before an upgrade, which can't be undone.
     with open_upgraded(storage, is_demo=None) as writer:
-        done = apply_settings(writer, settings)
+        done = apply_settings(writer, reading)
     if not had_terms:
         _say(
             console,
@@ -74,8 +73,8 @@ def apply_terms(console: Console, storage: Storage, settings: Settings) -> None:
         _say(console, "The lake already has these terms.")
 
 
-def _has_settings(settings: Settings) -> bool:
-    return bool(settings_file() or names_terms(settings))
+def _has_settings(reading: ReaderSettings) -> bool:
+    return bool(reading.origin.file or names_terms(reading.terms))
 
 
 def _show_first(console: Console, reader: Reader) -> None:
@@ -88,11 +87,11 @@ def _show_first(console: Console, reader: Reader) -> None:
 
 
 def _moves_under(reader: Reader, wanted: Terms) -> list[Move]:
-    if not may_move_cost(reader.terms.changed_columns(reader.terms.row_of(wanted))):
+    if not may_move_cost(reader.snapshot.changed_columns(reader.snapshot.row_of(wanted))):
         return []
-    with open_reader(reader.database.storage, reader.options) as other:
-        other.suppose(wanted)
-        return moves_between(reader.records("payer_costs"), other.records("payer_costs"))
+    return moves_between(
+        reader.records("payer_costs"), reader.with_lake(reader.manifest, wanted).records("payer_costs")
+    )
 
 
 def _listed(terms: Terms) -> list[str]:

@@ -1,20 +1,28 @@
 """A month's statement as a workbook that finance can use as it is."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date, timedelta
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
 from tasklake.dates import month_in_words
-from tasklake.finance.bridge import bridge
-from tasklake.finance.cents import to_cents
 from tasklake.finance.method import CAUSES, RATE_UNITS, method, rate_columns, standing
-from tasklake.finance.replaced import replaced_close
-from tasklake.finance.sheets import COUNT, MONEY, TEXT, UNKNOWN, Column, Table, add_prose, add_table, money_format
-from tasklake.finance.statements import turn_to
+from tasklake.finance.sheets import (
+    COUNT,
+    MONEY,
+    TEXT,
+    UNKNOWN,
+    Column,
+    Formatted,
+    Table,
+    add_prose,
+    add_table,
+    money_format,
+)
+from tasklake.finance.statements import in_month
 from tasklake.finance.summaries import (
+    CENT,
     COLUMNS,
     ZERO,
     Charges,
@@ -24,15 +32,17 @@ from tasklake.finance.summaries import (
     grouped,
     in_cents,
     key_of,
+    replaced_close,
     rows_of,
     summarise,
+    to_cents,
 )
 from tasklake.graph.runner import Row
-from tasklake.pricing.currencies import money
+from tasklake.pricing.cells import money
 from tasklake.render.xlsx import new_workbook, write_xlsx
 from tasklake.reports.catalog import REPORTS
-from tasklake.reports.notes.about import known_sum
 from tasklake.reports.notes.closing import invoice_of
+from tasklake.reports.notes.note import known_sum
 from tasklake.reports.reader import Reader
 
 LONGEST_TITLE = 200
@@ -45,10 +55,9 @@ def write_workbook(reader: Reader, path: Path, notes: Sequence[str]) -> None:
     if month is None:
         write_xlsx(reader.report(REPORTS["statement"], reader.options.limit), path, notes)
         return
-    reader.options = replace(reader.options, by=reader.options.by or ("payer",))
-    reader.runner.bind(is_charging=True, by=reader.options.by)
+    reader = reader.with_options(by=reader.options.by or ("payer",)).with_values(is_charging=True)
     by = _shown_dimensions(reader)
-    name, sources = month_in_words(month), reader.runner.row("statement_sources")
+    name, sources = month_in_words(month), reader.row("statement_sources")
     groups, charges = summarise(reader), charges_of(reader)
     details = grouped(reader.records("statement_details"), lambda row: row["dimension"])
     projects = {project for row in details["model"] for project in row["projects"]}
@@ -60,7 +69,6 @@ def write_workbook(reader: Reader, path: Path, notes: Sequence[str]) -> None:
         Table("By model", [f"{name}, by model"], _models(details["model"])),
         Table("Top task trees", [f"{name}, by task tree"], _trees(reader, details["root"])),
     ]
-    # These two turn the reader to other months and closes, so they come last.
     summary = _summary(reader, month, groups, charges, lines)
     if replaced := replaced_close(reader, sources):
         lines.append(replaced.sentence)
@@ -77,7 +85,7 @@ def write_workbook(reader: Reader, path: Path, notes: Sequence[str]) -> None:
 
 def _shown_dimensions(reader: Reader) -> list[str]:
     """The payer goes by what it is, such as the team."""
-    return [reader.runner.row("sharing")["charge_by"] if each == "payer" else each for each in reader.options.by]
+    return [reader.row("sharing")["charge_by"] if each == "payer" else each for each in reader.options.by]
 
 
 def _charged(charges: Charges) -> str:
@@ -94,7 +102,7 @@ def _summary(reader: Reader, month: date, groups: dict[Key, Group], charges: Cha
     keys = list(dict.fromkeys([*groups, *(key for amounts in charges.values() for key in amounts), *earlier]))
     now, then = ([each.get(key, Group()) for key in keys] for each in (groups, earlier))
     columns = [*_names(by, keys), *_charges("Charge", charges or {"USD": {}}, keys), *_costs(now)]
-    if reader.runner.row("sharing")["allocate"] or any(group.allocated for group in now):
+    if reader.row("sharing")["allocate"] or any(group.allocated for group in now):
         columns.append(Column("Allocated", MONEY, [group.allocated for group in now]))
         columns.append(Column("Total after allocation", MONEY, [_known(each.after_allocation, each) for each in now]))
     if list(charges) == ["USD"]:
@@ -112,10 +120,8 @@ def _summary(reader: Reader, month: date, groups: dict[Key, Group], charges: Cha
 
 
 def _month_before(reader: Reader, before: date) -> tuple[str, dict[Key, Group]]:
-    month = reader.options.month
-    turn_to(reader, before, reader.options.zone)
-    is_closed, groups = reader.runner.row("books")["is_month_closed"], summarise(reader)
-    turn_to(reader, month, reader.options.zone)
+    reader = in_month(reader, before)
+    is_closed, groups = reader.row("books")["is_month_closed"], summarise(reader)
     return f"{month_in_words(before)}{'' if is_closed else ' (not closed)'}", groups
 
 
@@ -149,7 +155,7 @@ def _models(rows: list[Row]) -> list[Column]:
 
 
 def _trees(reader: Reader, rows: list[Row]) -> list[Column]:
-    groups, payer = in_cents(rows), reader.runner.row("sharing")["charge_by"]
+    groups, payer = in_cents(rows), reader.row("sharing")["charge_by"]
     payers = [row["name"] and ", ".join(_name(payer, each) for each in row["payers"]) for row in rows]
     names = Column("Task tree", TEXT, [_name("root", row["name"]) if row["name"] else "All others" for row in rows])
     return [names, _titles(rows), Column(_heading(payer), TEXT, payers), *_costs(groups), *_tokens(groups)]
@@ -211,3 +217,35 @@ def _name(dimension: str, value: Any) -> str:
     if value is None:
         return f"(no {dimension.removeprefix('label:')})"
     return str(value).rpartition("/tasks/")[2] if dimension in COLUMNS else str(value) or "(empty)"
+
+
+def bridge(reader: Reader, close: Row, name: str, usage: Decimal) -> list[Table]:
+    """Only a month with an invoice has one. With a filter it gives those tasks' part, and not the whole invoice.
+
+    `usage` is in cents, as the summary shows it.
+    """
+    if not (currency := close["invoice_currency"]):
+        return []
+    totals = {row["currency"]: row for row in reader.records("charge_totals")}
+    invoiced = totals.get(currency, {}).get("usage_amount") or ZERO
+    shares = (row["allocated_usd"] or ZERO for row in rows_of(reader, "statement") if row["line"] == "usage")
+    shared = sum(shares, ZERO).quantize(CENT, ROUND_HALF_UP)
+    steps = {"Usage, at the rates on the sheet Rates": _money(usage)}
+    if shared:
+        steps["Share of the cost with no payer"] = _money(shared)
+    if currency == "USD":
+        steps["Credits, tax and all else on the invoice"] = _money(invoiced - usage - shared)
+    elif whole_usage := (close["cost_usd"] or 0) - close["adjustment_usd"]:
+        rate = Formatted(close["invoice_amount"] / whole_usage, "#,##0.000000")
+        steps[f"Times {currency} per dollar, with credits, tax and all else"] = rate
+    steps["These tasks' part of the invoice" if reader.options.is_filtered else "Invoice"] = _money(invoiced, currency)
+    for each, total in totals.items():
+        if total["correction_amount"]:
+            steps[f"Corrections to earlier months, in {each}"] = _money(total["correction_amount"], each)
+    steps |= {f"To charge, in {each}": _money(total["amount"] or ZERO, each) for each, total in totals.items()}
+    columns = [Column("Step", TEXT, list(steps)), Column("Amount", MONEY, list(steps.values()))]
+    return [Table("Invoice", [f"{name}, from usage to the invoice"], columns, has_total=False)]
+
+
+def _money(amount: Decimal, currency: str = "USD") -> Formatted:
+    return Formatted(amount, money_format(currency))

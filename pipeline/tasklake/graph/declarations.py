@@ -84,5 +84,5 @@ class Declaration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     followed_by: str | None = None
     # The zone in which its dates are cut, whatever --tz says.
     zone: str | None = None
-    # A relation whose first row, if it has one, gives the `message` with which the report is refused.
-    refused_by: str | None = None
+    # The order of a report that can be too long to sort. It applies with a limit, or where the rows are few enough.
+    order: str | None = None

@@ -1,24 +1,25 @@
 """The relations and macros, by name. A file is read when it is first needed, so that commands start quickly."""
 
+import hashlib
 import json
 import os
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from tasklake.api.messages import Task
-from tasklake.api.shapes import duckdb_shape
+from tasklake.api.messages import Task, duckdb_shape
 from tasklake.errors import TasklakeError
 from tasklake.graph import sql_text
 from tasklake.graph.declarations import Column, ColumnEntries, Declaration, Kind, Parameter
 from tasklake_sql import FOLDER
 
 T = TypeVar("T")
+
 PARAMETERS = "parameters.toml"
 MACROS = "macros"
 # This report also describes the columns that --by adds to any other.
@@ -60,8 +61,8 @@ class Model:
         """What a query calls it, where the graph's relations are kept in this schema."""
         return f"{schema}.{self.name}" if schema else self.name
 
-    def sql_in(self, schema: str | None) -> str:
-        return sql_text.in_schema(self.sql, schema, {*self.reads, *self.macros}) if schema else self.sql
+    def sql_with(self, places: Mapping[str, str]) -> str:
+        return sql_text.with_places(self.sql, places)
 
     @cached_property
     def text(self) -> str:
@@ -137,6 +138,8 @@ class Model:
 
     @property
     def empty_query(self) -> str:
+        if self.declared.appends_to:
+            return self.graph[self.declared.appends_to].empty_query
         nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in self.columns)
         return f"from {self.declared.like} where false" if self.declared.like else f"select {nulls} where false"
 
@@ -258,3 +261,26 @@ class Graph(Mapping[str, Model]):
 
 
 GRAPH = Graph(FOLDER, {"task_shape": json.dumps(duckdb_shape(Task))})
+
+
+@cache
+def fingerprint(name: str) -> str:
+    """Covers the SQL, columns and constants of a relation and of all that feeds it, and no comment or description."""
+    model = GRAPH[name]
+    values = {each: (p.type, GRAPH.constants.get(each, p.default)) for each, p in model.parameters.items()}
+    facts = (model.sql, list(model.types.items()), model.declared.partition, values, [*map(fingerprint, model.needs)])
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+@cache
+def terms_behind(table: str) -> frozenset[str]:
+    """The columns of `terms` that it follows from. The SQL reads each as a relation or a $parameter of that name."""
+    models = GRAPH.in_order([table], lambda model: model.name == "current_terms")
+    names = {name for model in models for name in (model.name, *model.parameters)}
+    columns = GRAPH["terms"].types.keys() - {"run_number", "recorded_at"}
+    return frozenset({"tz" if name == "lake_tz" else name for name in names} & columns)
+
+
+def tables_behind(columns: Collection[str]) -> list[str]:
+    """The tables that other values in these columns of `terms` would change."""
+    return [table for table in GRAPH.of_kind("table") if terms_behind(table).intersection(columns)]

@@ -8,14 +8,14 @@ from typing import Any
 import duckdb
 import msgspec
 
-from tasklake.graph.declarations import SOURCE_KINDS
+from tasklake.graph.declarations import SOURCE_KINDS, Parameter
 from tasklake.graph.models import GRAPH, Model
 from tasklake.graph.sql_text import constant, identifier, literal, with_parameters
 
 Row = dict[str, Any]
 # A query or rows that stand for a relation, or None where its own SQL is to run. A source that gets None is empty.
 Supplier = Callable[[Model], str | Sequence[Any] | None]
-# Where users' SQL shares the connection, the graph keeps to this schema, and leaves all names in `main` to them.
+# A reader keeps the graph to this schema, and leaves all names in `main` to users.
 STEPS_SCHEMA = "tasklake_steps"
 
 
@@ -24,10 +24,8 @@ class Purpose(Enum):
     WRITING = auto()
     # Steps are views, so that DuckDB plans a report as a whole and reads only what it needs.
     READING = auto()
-    # As READING, for a report of the user's own.
-    READING_OWN = auto()
-    # Nothing is stored, as the views must follow later exports.
-    PUBLISHING = auto()
+    # Nothing is stored or looked up beforehand, as the views must follow later exports and `set variable`.
+    FOLLOWING = auto()
 
 
 def records_of(result: duckdb.DuckDBPyConnection | duckdb.DuckDBPyRelation) -> list[Row]:
@@ -46,9 +44,9 @@ class Runner:
     """Defines each relation when something first needs it, and again once one of its inputs has changed."""
 
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, supplier: Supplier, purpose: Purpose, is_private: bool = False
+        self, connection: duckdb.DuckDBPyConnection, supplier: Supplier, purpose: Purpose, schema: str | None = None
     ) -> None:
-        """What a private runner defines is hidden from other cursors of the database."""
+        """In the schema `temp`, what it defines is hidden from other cursors of the database."""
         self.connection = connection
         self.graph = GRAPH
         self.values: dict[str, Any] = dict(GRAPH.constants)
@@ -58,12 +56,21 @@ class Runner:
         self._unchecked: dict[str, str] = {}
         self._supplier = supplier
         self._purpose = purpose
-        self._create = "create or replace temp" if is_private else "create or replace"
-        self._schema = STEPS_SCHEMA if purpose in (Purpose.READING_OWN, Purpose.PUBLISHING) else None
+        self._create = "create or replace temp" if schema == "temp" else "create or replace"
+        self._schema = None if schema == "temp" else schema
         if self._schema:
             connection.execute(f"create schema if not exists {self._schema}")
         # The kind of object that each defined name is, and the names and $parameters that it was made from.
         self._defined: dict[str, tuple[str, set[str]]] = {}
+        # The place of each one that the runner from which this was forked has defined.
+        self._inherited: dict[str, str] = {}
+
+    def fork(self, connection: duckdb.DuckDBPyConnection, schema: str) -> "Runner":
+        """Another runner, which shares what this one has defined for as long as their inputs are the same."""
+        other = Runner(connection, self._supplier, self._purpose, schema)
+        other.graph, other.values, other._defined = self.graph, dict(self.values), dict(self._defined)
+        other._inherited = {name: self._place(name) for name in self._defined}
+        return other
 
     def bind(self, **values: Any) -> None:
         changed = [name for name, value in values.items() if name not in self.values or self.values[name] != value]
@@ -79,14 +86,14 @@ class Runner:
         """Drop these, and all that was made from them."""
         for name in names:
             if name in self._defined:
-                self.connection.execute(f"drop {self._defined.pop(name)[0]} if exists {self._place(name)}")
+                kind, _ = self._defined.pop(name)
+                if not self._inherited.pop(name, None):
+                    self.connection.execute(f"drop {kind} if exists {self._place(name)}")
                 self._forget_readers_of([name])
 
     def forget_all(self, but: Iterable[str] = ()) -> None:
-        for name, (kind, _) in list(self._defined.items()):
-            if name not in but and self.graph[name].kind != "macro":
-                self.connection.execute(f"drop {kind} if exists {self._place(name)}")
-                del self._defined[name]
+        doomed = [name for name in self._defined if name not in but and self.graph[name].kind != "macro"]
+        self.connection.execute("".join(f"drop {self._defined.pop(name)[0]} {self._place(name)};" for name in doomed))
 
     @property
     def defined(self) -> list[str]:
@@ -107,8 +114,6 @@ class Runner:
         elif model.kind in SOURCE_KINDS:
             like = model.declared.like
             self._make(name, "view", f"from {self.define(like)} where false" if like else model.empty_query, inputs)
-        elif model.kind == "table" and self._purpose is not Purpose.WRITING:
-            self._work_out(name)
         else:
             query = f"select {model.select_list} from ({self.query(name)})" if model.columns else self.query(name)
             self._make(name, "table" if self._stores(model) else "view", query, inputs, is_checked=name not in GRAPH)
@@ -142,25 +147,30 @@ class Runner:
             for place, query in reversed(views):
                 self.connection.execute(f"{self._create} view {place} {self.view_options} as {query}")
 
-    def query(self, name: str) -> str:
-        """The relation's own SQL, ready to run. A view can't take parameters, so they become typed constants."""
+    def query(self, name: str, **values: Any) -> str:
+        """The relation's own SQL, ready to run. `values` are for parameters that only its own file has."""
         model = self.graph[name]
-        if model.condition and self._fails(model.condition):
+        if self.is_skipped(name):
             return f"from {self.define(model.declared.like)}" if model.declared.like else model.empty_query
-        return self._sql_of(model)
+        return self._sql_of(model, values)
+
+    def is_skipped(self, name: str) -> bool:
+        """Whether its `only_if` fails."""
+        condition = self.graph[name].condition
+        if not condition or (condition.reads and self._purpose is Purpose.FOLLOWING):
+            return False  # A later export may make it hold.
+        return self.connection.execute(self._sql_of(condition, {})).fetchall() != [(True,)]
 
     def relation(self, name: str, **values: Any) -> duckdb.DuckDBPyRelation:
         """The rows, not yet worked out."""
-        self.bind(**values)
-        return self.connection.sql(self.query(name))
+        return self.connection.sql(self.query(name, **values))
 
     def defined_relation(self, name: str) -> duckdb.DuckDBPyRelation:
         """The rows as other relations read them. Unlike `relation`, it does not work a stored step out again."""
         return self.connection.sql(f"from {self.define(name)}")
 
     def records(self, name: str, **values: Any) -> list[Row]:
-        self.bind(**values)
-        return records_of(self.connection.execute(self.query(name)))
+        return records_of(self.connection.execute(self.query(name, **values)))
 
     def row(self, name: str, **values: Any) -> Row:
         (row,) = self.records(name, **values)
@@ -171,7 +181,7 @@ class Runner:
         return int(count)
 
     def _place(self, name: str) -> str:
-        return self.graph[name].place_in(self._schema) if name in self.graph else name
+        return self._inherited.get(name) or self.graph[name].place_in(self._schema)
 
     def _make_from(self, name: str, rows: str | Sequence[Any], is_stored: bool = False) -> None:
         if isinstance(rows, str):
@@ -186,39 +196,28 @@ class Runner:
     def _make_macro(self, name: str, place: str) -> None:
         self.connection.execute(self.query(name).replace(f"create macro {name}", f"{self._create} macro {place}", 1))
 
-    def _work_out(self, table: str) -> None:
-        """As a writer would. The steps behind a table read each other so often that as views they never bind."""
-        purpose, self._purpose = self._purpose, Purpose.WRITING
-        try:
-            self.define(table)
-        finally:
-            self._purpose = purpose
-
-    def _sql_of(self, model: Model) -> str:
-        for name in (*model.macros, *model.reads):
-            self.define(name)
-        return with_parameters(model.sql_in(self._schema), lambda parameter: self._value(model, parameter))
-
-    def _fails(self, condition: Model) -> bool:
-        if condition.reads and self._purpose is Purpose.PUBLISHING:
-            return False  # A later export may make it hold.
-        return self.connection.execute(self._sql_of(condition)).fetchall() != [(True,)]
+    def _sql_of(self, model: Model, values: Row) -> str:
+        """A view can't take parameters, so they become typed constants."""
+        assert values.keys() <= model.parameters.keys(), f"{model} lacks some of {list(values)}"
+        places = {name: self.define(name) for name in (*model.macros, *model.reads)}
+        sql = model.sql_with(places) if self._schema else model.sql
+        given = self.values | values
+        texts = {name: self._value(parameter, name, given.get(name)) for name, parameter in model.parameters.items()}
+        return with_parameters(sql, texts.__getitem__) if texts else sql
 
     def _stores(self, model: Model) -> bool:
-        if self._purpose is Purpose.PUBLISHING:
+        if self._purpose is Purpose.FOLLOWING:
             return False
         wanted = model.declared.materialize
         return self._purpose is Purpose.WRITING if wanted is None else wanted
 
-    def _value(self, model: Model, name: str) -> str:
-        parameter = model.parameters[name]
-        value = self.values.get(name)
-        if value is None and parameter.taken_from and self._purpose is not Purpose.PUBLISHING:
+    def _value(self, parameter: Parameter, name: str, value: Any) -> str:
+        if value is None and parameter.taken_from and self._purpose is not Purpose.FOLLOWING:
             ((value,),) = self.connection.execute(f"select {self._lookup(name, parameter.taken_from)}").fetchall()
         text = constant(parameter.default if value is None else value, parameter.type)
-        if value is None and parameter.taken_from and parameter.is_term and self._purpose is Purpose.PUBLISHING:
+        if value is None and parameter.taken_from and parameter.is_term and self._purpose is Purpose.FOLLOWING:
             text = f"coalesce({self._lookup(name, parameter.taken_from)}, {text})"
-        if parameter.is_variable and self._purpose is Purpose.PUBLISHING:
+        if parameter.is_variable and self._purpose is Purpose.FOLLOWING:
             return f"coalesce(getvariable({literal(name)})::{parameter.type}, {text})"
         return text
 
@@ -228,7 +227,7 @@ class Runner:
     def _make(
         self, name: str, kind: str, query: str, inputs: set[str], parameters: Any = None, is_checked: bool = True
     ) -> None:
-        if name in self._defined and self._defined[name][0] != kind:
+        if name in self._inherited or (name in self._defined and self._defined[name][0] != kind):
             self.forget(name)
         options = "" if is_checked or kind == "table" else self.view_options
         self.connection.execute(f"{self._create} {kind} {self._place(name)} {options} as {query}", parameters)

@@ -1,7 +1,7 @@
 """Reading and writing SQL as text: quoting, and finding the names that a file uses."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain
@@ -83,14 +83,14 @@ def calls_in(bare_sql: str) -> list[str]:
     return list(dict.fromkeys(filter(None, _CALL.findall(bare_sql))))
 
 
-def in_schema(bare_sql: str, schema: str, names: Collection[str]) -> str:
-    """The statement, with the schema before each of these names where it is read or called."""
+def with_places(bare_sql: str, places: Mapping[str, str]) -> str:
+    """The statement, with each of these names replaced by its place where it is read or called."""
 
     def placed(found: re.Match[str]) -> str:
-        if not found.lastindex or found[found.lastindex] not in names:
+        if not found.lastindex or found[found.lastindex] not in places:
             return found[0]
-        start = found.start(found.lastindex) - found.start()
-        return f"{found[0][:start]}{schema}.{found[0][start:]}"
+        start, end = (each - found.start() for each in found.span(found.lastindex))
+        return f"{found[0][:start]}{places[found[found.lastindex]]}{found[0][end:]}"
 
     return _CALL.sub(placed, _READ.sub(placed, bare_sql))
 

@@ -1,12 +1,12 @@
 """The manifest names every current file. Replacing it is what commits a run."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 
 from tasklake.errors import TasklakeError
-from tasklake.graph.fingerprint import fingerprint
-from tasklake.graph.models import GRAPH
+from tasklake.graph.models import GRAPH, Model, fingerprint
 from tasklake.storage.base import Storage
 
 FORMAT_VERSION = 3
@@ -53,6 +53,16 @@ class Manifest(msgspec.Struct, kw_only=True):
     def log_files(self, name: str) -> list[DataFile]:
         return self.log.get(log_folder(name), [])
 
+    def size(self) -> int:
+        return sum(file.size for file in self.files())
+
+    def files_of(self, model: Model) -> list[DataFile]:
+        return self.log_files(model.name) if model.kind == "log" else list(self.tables.get(model.name, {}).values())
+
+    def has_older_log(self) -> bool:
+        """Whether it may need the migration. That holds for a manifest that was made again from the log, too."""
+        return bool(self.run_count) and "log_texts" not in self.log_columns
+
     def is_current(self, table: str) -> bool:
         return table in self.tables and self.fingerprints.get(table) == fingerprint(table)
 
@@ -68,6 +78,10 @@ class Manifest(msgspec.Struct, kw_only=True):
 
     def parts(self) -> list[int]:
         return sorted(self.tables.get("tasks", [FIRST_PART]))
+
+    def last_run(self, name: str) -> int:
+        """That added to this relation of the log. It follows from the names of the files, so that none is read."""
+        return max((run_range(file.path)[1] for file in self.log_files(name)), default=0)
 
     def copy(self) -> "Manifest":
         return msgspec.json.decode(msgspec.json.encode(self), type=Manifest)
@@ -124,7 +138,7 @@ def declared_log_columns() -> dict[str, list[str]]:
 
 def refuse_unknown_log(storage: Storage, manifest: Manifest) -> None:
     known = declared_log_columns()
-    for name, columns in manifest.log_columns.items():
+    for name, columns in () if manifest.has_older_log() else manifest.log_columns.items():
         if manifest.log_files(name) and not set(columns) <= set(known.get(name, ())):
             raise TasklakeError(
                 f"A newer tasklake wrote the lake at {storage.url}, and this one would lose part of "
@@ -132,5 +146,18 @@ def refuse_unknown_log(storage: Storage, manifest: Manifest) -> None:
             )
 
 
+def run_range(path: str) -> tuple[int, int]:
+    """The first and last run in a file of the log."""
+    first, last, _ = path.rpartition("/")[2].split("-")
+    return int(first), int(last)
+
+
 def part_name(part: int) -> str:
     return {FIRST_PART: "from-start", RUNNING_PART: "running"}.get(part, f"from-{part}")
+
+
+def forget_erased_copies(storage: Storage, manifest: Manifest) -> None:
+    """Drop the copies of files that the lake no longer has, if it has ever had an erasure."""
+    if manifest.log_files("log_erasures"):
+        with suppress(OSError):  # A cache that can't be written must not stop a report.
+            storage.prune_cache([*(file.path for file in manifest.files()), *(old.path for old in manifest.superseded)])

@@ -1,25 +1,106 @@
-"""Sending a result to a file, a bucket or the terminal, in one of the formats."""
+"""Sending a result to a file, a bucket or the terminal. A failure leaves no half of one."""
 
 import logging
+import os
+import re
+import shutil
 import sys
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from rich.console import Console
 
 from tasklake.errors import UsageError
-from tasklake.render.columns import Relation
+from tasklake.render.cells import Relation
 from tasklake.render.files import write_file
-from tasklake.render.target import Place, parse_place, refuse_input, written
-from tasklake.render.terminal import console_on
+from tasklake.render.tables import console_on
+from tasklake.reports.options import Options, ReaderSettings
 from tasklake.reports.reader import Reader
-from tasklake.settings import load_settings
+from tasklake.storage import open_storage
+from tasklake.storage.base import Storage
 
 log = logging.getLogger(__name__)
 
+LAKE_OWN_NAMES = (
+    "log", "store", "tables", "staging", "leases", "manifest.json", "published.json", "writer.lock", "writer.json",
+)  # fmt: skip
+# A file, or the gs:// address of an object.
+Place = Path | str
 Workbook = Callable[[Reader, Path, Sequence[str]], None]
 FORMATS_BY_ENDING = {".txt": "table", **{f".{name}": name for name in ("table", "csv", "json", "parquet", "xlsx")}}
+
+
+def parse_place(given: str | os.PathLike[str]) -> Place:
+    text = os.fspath(given)
+    if not (address := re.fullmatch(r"([A-Za-z]\w+):/+(.*)", text, re.DOTALL)):  # A Path keeps only one slash.
+        return Path(text).expanduser()
+    if address[1].lower() not in ("gs", "gcs") or not re.fullmatch(r"[^/]+/.*[^/]", address[2]):
+        raise UsageError(f"{address[1]}://{address[2]} is not a place for a file. Give a path, or gs://BUCKET/FILE.")
+    return f"gs://{address[2]}"
+
+
+def written(output: Place | None, lake: Storage) -> AbstractContextManager[Path]:
+    """A path to write to, which then replaces `output` or, with none, is copied to stdout."""
+    return _uploaded(output, lake) if isinstance(output, str) else _saved(output, lake)
+
+
+def refuse_harm(output: Place, lake_url: str) -> None:
+    if isinstance(output, Path) and output.is_dir():
+        raise UsageError(f"{output} is a folder. Give the name of a file.")
+    path = output.resolve() if isinstance(output, Path) else Path(output)
+    if any(path.is_relative_to(Path(lake_url, name)) for name in LAKE_OWN_NAMES):
+        raise UsageError(f"{output} is among the lake's own files. Write it elsewhere.")
+
+
+def refuse_input(output: Place | None, reading: ReaderSettings, *options: Options) -> None:
+    """A result must not replace a file that the user wrote or downloaded, and that tasklake reads."""
+    inputs = [*reading.own_files.items()]
+    inputs += [("the price file", path) for path in (reading.terms.prices, *(each.what_if.prices for each in options))]
+    inputs += [("the bill", each.own.get("bill")) for each in options]
+    for name, given in inputs:
+        if isinstance(output, Path) and given and _is_same_file(output, Path(given).expanduser()):
+            raise UsageError(f"{output} is {name}, which would be overwritten. Write the result elsewhere.")
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.is_file() and first.samefile(second)  # On some disks, names differ in case alone.
+    return first.resolve() == second.resolve()
+
+
+@contextmanager
+def _uploaded(url: str, lake: Storage) -> Iterator[Path]:
+    """An object appears only once its upload is complete."""
+    refuse_harm(url, lake.url)
+    folder, _, name = url.rpartition("/")
+    with closing(open_storage(folder)) as bucket:
+        unfinished = bucket.scratch_folder() / "result"
+        yield unfinished
+        bucket.take(unfinished, name)
+
+
+@contextmanager
+def _saved(output: Path | None, lake: Storage) -> Iterator[Path]:
+    is_file = output is not None and (output.is_file() or not output.exists())
+    with ExitStack() as stack:
+        try:
+            if output:
+                refuse_harm(output, lake.url)
+            beside = output.resolve().parent if output and is_file else None
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=".tasklake-", dir=beside))
+        except OSError as error:
+            raise UsageError(f"{output} can't be written: {error.strerror}. Check its folder.") from None
+        unfinished = Path(folder, "result")
+        yield unfinished
+        if output and is_file:
+            unfinished.replace(output.resolve())
+            return
+        target = stack.enter_context(output.open("wb")) if output else sys.stdout.buffer
+        shutil.copyfileobj(stack.enter_context(unfinished.open("rb")), target)
+        target.flush()
 
 
 @dataclass(frozen=True)
@@ -39,7 +120,7 @@ class Destination:
         if self.format == "table" and not self.output:
             draw(console_on(sys.stdout))
             return
-        refuse_input(self.output, load_settings(), reader.options)
+        refuse_input(self.output, reader.options.reading, reader.options)
         with written(self.output, reader.database.storage) as path:
             if self.format == "table":
                 with path.open("w", encoding="utf-8") as stream:

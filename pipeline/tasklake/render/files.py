@@ -9,8 +9,8 @@ import duckdb
 import msgspec
 
 from tasklake.graph.sql_text import literal
-from tasklake.lake.parquet import pandas_metadata
-from tasklake.render.columns import Relation, as_cell, converted, trimmed, with_exact_counts
+from tasklake.lake.draft import pandas_metadata
+from tasklake.render.cells import Relation, as_cell, converted, trimmed, with_exact_counts
 
 # A spreadsheet would run a cell that starts with one of these, and a terminal would obey a control character.
 _FORMULA_START = r"^(\s*[=+@-]|[\t\r\n\x00-\x1f])"

@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby, pairwise
 
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from tasklake.graph.models import GRAPH
-from tasklake.graph.runner import records_of
-from tasklake.render.bars import print_bars
-from tasklake.render.cells import legend_of, marked_cost, plain, readable
-from tasklake.render.columns import Relation, converted
-from tasklake.render.periods import Choose, by_period, with_changes, with_figures
-from tasklake.render.tables import Row, is_number, print_table
-from tasklake.render.trees import print_trees
+from tasklake.graph.runner import Row, records_of
+from tasklake.render.cells import Relation, converted, legend_of, marked_cost, plain, readable, signed_dollars
+from tasklake.render.drawings import print_bars, print_trees
+from tasklake.render.tables import is_number, print_table, print_unpadded
 from tasklake.reports.catalog import Report
+from tasklake.reports.notes.templates import WHAT_TO_CHANGE
 from tasklake.reports.reader import Reader
-from tasklake.text import counted
+from tasklake.text import counted, dollars, printable
 
+Periods = list[list[Row]]
+Choose = Callable[[Periods], Periods]
 MOST_ROWS, MOST_PERIODS, MOST_TREES, MOST_ROWS_IN_TREES = 40, 35, 10, 150
 SEE_ALL = "Use --limit N for more."
 Screen = Callable[[Console, Reader, Report, int | None], None]
@@ -48,13 +51,41 @@ ALWAYS_SHOWN = (
     "saving_usd",
     "what_if_usd",
 )
+FIGURES = {
+    "previous_cost_usd": "before",
+    "cost_usd": "cost",
+    "change_usd": "change",
+    "more_tokens_usd": "more tokens",
+    "dearer_tokens_usd": "dearer tokens",
+}
+MOST_OF_A_RULE = 10
+
+
+def by_period(rows: list[Row]) -> Periods:
+    # As text, since Python takes the two hours of one local time for equal.
+    return [list(group) for _, group in groupby(rows, key=lambda row: str(row.get("period")))]
+
+
+def with_figures(periods: Periods) -> Periods:
+    """Those with any number other than 0."""
+    return [rows for rows in periods if any(value for row in rows for value in row.values() if is_number(value))]
+
+
+def with_changes(periods: Periods) -> Periods:
+    """Of status-over-time: the first, the last, and those in which a task entered or left a status."""
+    return [
+        rows
+        for before, rows in pairwise([[], *periods])
+        if rows is periods[-1] or _counts(rows) != _counts(before) or any(row["entered_count"] for row in rows)
+    ]
+
+
+def _counts(rows: list[Row]) -> list[int]:
+    return [row["task_count"] for row in rows]
 
 
 def print_report(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
-    reader.runner.bind(is_for_screen=True)
-    if screen := SCREENS.get(report.name):
-        screen(console, reader, report, limit)
-    elif report.has_calendar and limit is None:
+    if report.has_calendar and limit is None:
         _print_periods(console, reader, report, with_figures)
     else:
         print_leading_rows(console, reader, report, limit)
@@ -82,13 +113,19 @@ def print_spend(
     if limit is not None:
         print_rows(console, report, records_of(reader.report(report, limit)), print_trees)
         return
-    groups = reader.largest_rows(most_trees + 1)
+    groups = largest_rows(reader, most_trees + 1)
     room = MOST_ROWS_IN_TREES // min(len(groups) or 1, most_trees)
     rows = [row for group in groups[:most_trees] for row in group if row["rank"] <= room]
     hidden = sum(group[0]["row_count"] for group in groups[:most_trees]) - len(rows)
     left_out = [counted(hidden, "smaller task")] * bool(hidden) + ["smaller trees"] * (len(groups) > most_trees)
     cut = f"Left out: {' and '.join(left_out)}. Use --limit N or --root ID." if left_out else ""
     print_rows(console, report, rows, print_trees, cut)
+
+
+def largest_rows(reader: Reader, most_trees: int) -> list[list[Row]]:
+    """The leading trees of spend-per-subtask, each cut to its tasks with the most tokens, by `rank`."""
+    rows = reader.with_values(tree_limit=most_trees).records("largest_rows")
+    return [list(tree) for _, tree in groupby(rows, key=lambda row: row["root_key"])]
 
 
 def print_statuses(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
@@ -180,4 +217,41 @@ def remark(console: Console, text: str) -> None:
     console.print(Text(text, "dim"), soft_wrap=True)
 
 
-SCREENS: dict[str, Screen] = {"spend-per-subtask": print_spend, "status-over-time": print_statuses}
+def print_changes(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
+    print_leading_rows(console, reader, report, limit, partial(_print_changes, report))
+
+
+def _print_changes(report: Report, console: Console, rows: list[Row]) -> str:
+    groups = [name for name in rows[0] if name not in FIGURES and name not in report.declared.hidden]
+    costs = [[marked_cost(row, "previous_"), marked_cost(row)] for row in rows]
+    changes = [name for name in list(FIGURES)[2:] if name == "change_usd" or any(row[name] for row in rows)]
+    cells = [
+        [*(cell_of(name, row) for name in groups), *both, *(signed_dollars(row[name]) for name in changes)]
+        for row, both in zip(rows, costs, strict=True)
+    ]
+    figures = ["before", "cost", *(FIGURES[name] for name in changes)]
+    print_table(console, [*map(heading, groups), *figures], cells, [False] * len(groups) + [True] * len(figures))
+    return legend_of(cost for both in costs for cost in both)
+
+
+def print_savings(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
+    print_report(console, reader, report, limit)
+    if reader.runner.relation("chosen_sums").select("tokens").limit(1).fetchall():
+        console.print()
+        advice = Table.grid(padding=(0, 2))
+        for kind, text in WHAT_TO_CHANGE.items():
+            advice.add_row(Text(kind, "bold"), Text(text))
+        print_unpadded(console, advice, console.width)
+
+
+def print_alerts(console: Console, alerts: list[Row]) -> None:
+    if not alerts:
+        console.print("No alerts.")
+    for rule, group in groupby(alerts, key=lambda row: row["rule"]):
+        rows = list(group)
+        for row in rows[:MOST_OF_A_RULE]:
+            amount = "" if row["amount_usd"] is None else f"  {dollars(row['amount_usd'])}"
+            console.print(Text(printable(f"{rule}  {row['subject']}{amount}"), "bold"), soft_wrap=True)
+            console.print(Text(f"  {printable(row['message'])}"), soft_wrap=True)
+        if len(rows) > MOST_OF_A_RULE:
+            remark(console, f"The first {MOST_OF_A_RULE} of {len(rows):,} for {rule}. Use --format csv for all.")

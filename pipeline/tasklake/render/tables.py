@@ -1,8 +1,8 @@
-"""Rows as a table of text."""
+"""Rows as a table of text, on a console that prints text as it is."""
 
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from typing import IO, Any, NoReturn
 
 from rich import box
 from rich.cells import cell_len, set_cell_size
@@ -12,10 +12,20 @@ from rich.text import Text
 
 from tasklake.text import printable
 
-Row = dict[str, Any]
+WIDTH_OFF_TERMINAL = 120
 Cells = Sequence[Sequence[str | Text]]
 LONGEST_CELL = 400
 NARROWEST_TEXT = 10
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> NoReturn:
+        raise BrokenPipeError  # Rich would exit 1, but a reader that has seen enough is no failure.
+
+
+def console_on(stream: IO[str]) -> Console:
+    width = None if stream.isatty() else WIDTH_OFF_TERMINAL
+    return _Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
 
 
 def is_number(value: Any) -> bool:

@@ -10,10 +10,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tasklake.render.cells import duration, marked_cost, percent, readable
-from tasklake.render.columns import trimmed
-from tasklake.render.tables import Row, print_unpadded
-from tasklake.render.trees import print_trees
+from tasklake.graph.runner import Row
+from tasklake.render.cells import duration, marked_cost, percent, readable, trimmed
+from tasklake.render.drawings import print_trees
+from tasklake.render.tables import print_unpadded
 from tasklake.text import counted, printable
 
 MOST_LINES, MOST_SUBTASKS, MOST_TOOLS = 4, 4, 3

@@ -15,7 +15,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from tasklake.errors import UsageError
-from tasklake.render.columns import Relation, trimmed
+from tasklake.render.cells import Relation, trimmed
 from tasklake.text import printable_lines
 
 MAX_ROWS = 1_048_575

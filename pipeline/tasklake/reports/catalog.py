@@ -13,8 +13,6 @@ from tasklake.graph.sql_text import identifier
 from tasklake.text import printable
 
 log = logging.getLogger(__name__)
-# These go on working, but are not listed.
-FORMER_NAMES = {"budgets": "task_limits"}
 # Most questions need only these.
 FIRST_RELATIONS = {
     "task_facts": "Each task, with its labels, times and cost. Start here.",
@@ -92,9 +90,7 @@ def names_of(model: Model) -> list[str]:
         return [] if model.kind == "table" and model.name in filtered_tables() else [model.name]
     tables = GRAPH.of_kind("table").keys() - filtered_tables()
     names = model.spellings if isinstance(model, OwnFile) else {model.view} - tables
-    former = [name for name, now in FORMER_NAMES.items() if now == model.view]
-    by_schema = {"reports": [model.view, *former], "main": [*former, *sorted(names)]}
-    return [f"{schema}.{identifier(name)}" for schema, each in by_schema.items() for name in each]
+    return [f"reports.{identifier(model.view)}", *(f"main.{identifier(name)}" for name in sorted(names))]
 
 
 def all_reports(graph: OwnGraph) -> dict[str, Report]:
@@ -122,7 +118,7 @@ def list_of_reports(graph: OwnGraph) -> str:
 
 def find_report(text: str, sql_dir: str | None = None) -> Report:
     graph = OwnGraph(sql_dir)
-    name, reports = FORMER_NAMES.get(name_of(text), name_of(text)).replace("_", "-"), all_reports(graph)
+    name, reports = name_of(text).replace("_", "-"), all_reports(graph)
     left_out = graph.left_out.get(name_of(text))
     if name in reports:
         if left_out:

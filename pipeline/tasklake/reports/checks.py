@@ -1,33 +1,34 @@
 """`tasklake check`: the files, the log, the keys, the SQL checks, and the tables against the log. Changes nothing."""
 
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
-import duckdb
+import msgspec
 
 from tasklake.graph.models import GRAPH, Model
-from tasklake.graph.runner import records_of
+from tasklake.graph.runner import Row, records_of
 from tasklake.graph.sql_text import identifier
-from tasklake.lake.build.tables import build_again, build_whole_tables
-from tasklake.lake.commit.publish import is_published, published_files
-from tasklake.lake.damage import HOW_TO_RECOVER_LOG, REBUILD, damaged_files
-from tasklake.lake.database import working_database
-from tasklake.lake.draft import Draft
+from tasklake.lake.database import HOW_TO_RECOVER_LOG, REBUILD, damaged_files
+from tasklake.lake.draft import Draft, tried
 from tasklake.lake.losses import skipped_losses, unnoticed_losses
 from tasklake.lake.manifest import Manifest, read_manifest
-from tasklake.reports.findings import SQL_CHECKS, SqlCheck, describe_ledgers
+from tasklake.lake.tables import build_again, build_whole_tables
+from tasklake.lake.writer import is_published, published_files
 from tasklake.reports.notes.closing import on_lost_months
 from tasklake.reports.options import parse_options
-from tasklake.reports.reader import Reader, open_reader
+from tasklake.reports.reader import Outdated, Reader, open_reader, rereading
 from tasklake.storage.base import Storage
-from tasklake.storage.local import LocalStorage
 
 MOST_FINDINGS = 10
-LAST_CHECK = "tables against the log"
 REPUBLISH = "A writer is at work, or stopped just after its commit. The next export refreshes them."
-UPGRADE = "The next export, or `tasklake rebuild`, upgrades them. Until then they can't be held against the log."
+
+
+class SqlCheck(NamedTuple):
+    """Its query gives `is_fault`, then the column that orders its findings, then their other facts."""
+
+    describe: Callable[[Row], str]
+    advice: str
 
 
 @dataclass
@@ -39,50 +40,30 @@ class Result:
     finding_count: int = 0
 
 
-def run_checks(storage: Storage) -> Iterator[Result | str]:
-    """Each result once, and last a line on the ledgers. It starts again if a writer removes the files being read."""
-    told: set[str] = set()
-    while True:
-        with open_reader(storage, parse_options()) as reader:
-            try:
-                for result in _results(reader):
-                    if result.is_fault and _is_overtaken(storage, reader.manifest):
-                        break
-                    if result.name not in told:
-                        told.add(result.name)
-                        yield result
-                else:
-                    yield from [describe_ledgers(reader)] if LAST_CHECK in told else []
-                    return
-            except (duckdb.Error, OSError):
-                if not _is_overtaken(storage, reader.manifest):
-                    raise
-
-
-def _is_overtaken(storage: Storage, manifest: Manifest) -> bool:
-    latest = read_manifest(storage)
-    kept = {file.path for file in latest.files()} | {old.path for old in latest.superseded}
-    return any(file.path not in kept for file in manifest.files())
+@rereading
+def run_checks(storage: Storage) -> tuple[list[Result], str | None]:
+    """The results, and a line on the ledgers. It stops after damaged files, as queries over them would mislead."""
+    manifest = read_manifest(storage)
+    faults = dict(damaged_files(storage, manifest.files()))
+    if faults and read_manifest(storage) != manifest:
+        raise Outdated("Writers kept changing the lake while it was checked. Try again.")
+    advice = HOW_TO_RECOVER_LOG if any(path.startswith("log/") for path in faults) else REBUILD
+    files = _result("files", advice, [f"{storage.url}/{path} is {fault}" for path, fault in faults.items()])
+    results = [files, _published_tables(storage, manifest)]
+    if faults:
+        return results, None
+    with open_reader(storage, parse_options()) as reader:
+        return [*results, *_results(reader)], describe_ledgers(reader)
 
 
 def _results(reader: Reader) -> Iterator[Result]:
-    """Stops after damaged files, since queries over them would fail or mislead."""
-    storage, manifest = reader.database.storage, reader.manifest
-    faults = dict(damaged_files(storage, manifest.files()))
-    advice = HOW_TO_RECOVER_LOG if any(path.startswith("log/") for path in faults) else REBUILD
-    yield _result("files", advice, [f"{storage.url}/{path} is {fault}" for path, fault in faults.items()])
-    yield _published_tables(storage, manifest)
-    if faults:
-        return
     yield _result("whole log", HOW_TO_RECOVER_LOG, [f"{loss} is missing" for loss in unnoticed_losses(reader.runner)])
     if skipped := [f"{loss} was skipped. {loss.consequence}" for loss in skipped_losses(reader.runner)]:
         yield _result("earlier losses", "", skipped, is_fault=False)
-    yield _result("closed months", "", on_lost_months(reader))
+    yield _result("closed months", "", [note.text for note in on_lost_months(reader)])
     yield _unique_keys(reader)
     yield from (_findings(reader, name, check) for name, check in SQL_CHECKS.items())
-    if stale := manifest.stale_tables():
-        yield _result("definitions", UPGRADE, [f"Not as this release makes them: {', '.join(stale)}"], is_fault=False)
-    yield _result(LAST_CHECK, REBUILD, _tables_unlike_log(storage, manifest))
+    yield _result("tables against the log", REBUILD, _tables_unlike_log(reader))
 
 
 def _findings(reader: Reader, name: str, check: SqlCheck) -> Result:
@@ -95,7 +76,7 @@ def _findings(reader: Reader, name: str, check: SqlCheck) -> Result:
 def _unique_keys(reader: Reader) -> Result:
     findings, total = [], 0
     for name, table in GRAPH.of_kind("table").items():
-        if table.declared.key and set(table.declared.key) <= set(_stored_columns(reader, table)):
+        if table.declared.key:
             key = ", ".join(map(identifier, table.declared.key))
             repeated = f"select {key} from {reader.runner.define(name)} group by all having count(*) > 1"
             rows = reader.database.connection.sql(repeated).select(f"concat_ws(', ', {key}), count(*) over ()")
@@ -103,12 +84,6 @@ def _unique_keys(reader: Reader) -> Result:
             findings += [f"{name} repeats {values}" for values, _ in found]
             total += found[0][1] if found else 0
     return Result("unique keys", REBUILD, bool(total), findings[:MOST_FINDINGS], total)
-
-
-def _stored_columns(reader: Reader, table: Model) -> list[str]:
-    """Before an upgrade, the files may lack a column of the key."""
-    files = reader.manifest.tables.get(table.name, {}).values()
-    return reader.database.connection.sql(reader.database.scan(table, files)).columns
 
 
 def _result(name: str, advice: str, findings: list[str], *, is_fault: bool = True) -> Result:
@@ -133,38 +108,74 @@ def _unpublished(storage: Storage, manifest: Manifest) -> list[str]:
     ]
 
 
-class _Trial(LocalStorage):
-    """A temporary folder that takes new tables, and otherwise shows the lake."""
-
-    def __init__(self, folder: Path, lake: Storage) -> None:
-        super().__init__(folder)
-        self._lake = lake
-
-    def locate(self, path: str) -> str:
-        return super().locate(path) if (self.folder / path).exists() else self._lake.locate(path)
-
-    def attach(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._lake.attach(connection)
-
-
-def _tables_unlike_log(storage: Storage, manifest: Manifest) -> list[str]:
-    tables = [table for name, table in GRAPH.of_kind("table").items() if manifest.is_current(name)]
-    if not tables:
-        return []
-    with (
-        tempfile.TemporaryDirectory(prefix="tasklake-") as folder,
-        working_database(_Trial(Path(folder), storage)) as database,
-    ):
-        log_only = manifest.copy()
-        log_only.tables = {}
-        draft = Draft(database, log_only)
-        draft.begin_run()
+def _tables_unlike_log(reader: Reader) -> list[str]:
+    def build(draft: Draft) -> None:
         build_again(draft, GRAPH.of_kind("table"), logs_spend=False)
         build_whole_tables(draft)
 
-        def digest(table: Model, source: Manifest) -> object:
-            rows = database.connection.sql(database.scan(table, source.tables[table.name].values()))
-            return rows.set_alias("each").aggregate("count(*), sum(hash(each))").fetchall()
+    def digest(table: Model, source: Manifest) -> object:
+        rows = database.connection.sql(database.scan(table, source.files_of(table)))
+        return rows.set_alias("each").aggregate("count(*), sum(hash(each))").fetchall()
 
-        unlike = [table.name for table in tables if digest(table, manifest) != digest(table, draft.manifest)]
+    database, log_only = reader.database, msgspec.structs.replace(reader.manifest, tables={})
+    rebuilt = tried(database.storage, log_only, database.folder, build)
+    unlike = [
+        name
+        for name, table in GRAPH.of_kind("table").items()
+        if digest(table, reader.manifest) != digest(table, rebuilt)
+    ]
     return [f"{table} is not what the log gives" for table in unlike]
+
+
+def _tree_sum(row: Row) -> str:
+    ours, theirs = row["subtree_tokens"], row["tokens_spent"]
+    excuse = "" if row["is_fault"] else " (still running)" if row["is_spending"] else " (has deleted tasks)"
+    sums = f"adds up to {ours:,} tokens and the server says {theirs:,}"
+    return f"{row['task_key']} {sums}: a difference of {ours - theirs:,}{excuse}"
+
+
+def _unmatched_close(row: Row) -> str:
+    if row["close_count"]:
+        return f"{row['month']} stands closed twice, as the record of its reopening is lost"
+    return f"{row['month']} was closed, but the record of that is lost, and its statement is live again"
+
+
+SQL_CHECKS = {
+    "unmatched_closes": SqlCheck(
+        _unmatched_close,
+        "Restore the lake from a backup. Or undo every close of that month and of later ones with "
+        "`tasklake close --reopen MONTH`, the latest first, and close them again.",
+    ),
+    "known_parents": SqlCheck(
+        "{task_key} has the missing parent {parent_id}".format_map,
+        "Their spend still counts. To get the missing parent tasks, export the whole location, with no filter.",
+    ),
+    "tree_sums": SqlCheck(
+        _tree_sum, "Run `tasklake export --full`. If a difference stays, trust the server's total for that tree."
+    ),
+    "calls_above_ledgers": SqlCheck(
+        "The tree of {root_key} has {cost_tokens:,} tokens in cost and {ledger_tokens:,} in task_spend".format_map,
+        "Cost keeps every model call that was read. The server has lowered a ledger since, or has yet to raise it.",
+    ),
+}
+
+
+def describe_ledgers(reader: Reader) -> str:
+    row = reader.row("ledger_style")
+    evidence = (
+        f"{row['holders']:,} of {row['spenders']:,} subtasks with spend have a ledger; {row['copies']:,} ledgers are "
+        f"copies; roots name {row['named_grandchildren']:,} of {row['grandchildren']:,} tasks below their children"
+    )
+    return f"Ledgers: {_ledger_style(row)} ({evidence})."
+
+
+def _ledger_style(evidence: Row) -> str:
+    """One of the five ways in docs/reference/counting.md."""
+    if evidence["copies"]:
+        return "everyone shows the top's"
+    if not evidence["grandchildren"]:
+        return "not settled until a tree with a ledger has three levels"
+    if evidence["named_grandchildren"]:
+        return "everyone, own spend" if evidence["holders"] else "only roots report"
+    is_everyone = evidence["holders"] == evidence["spenders"]
+    return "everyone, children inclusive" if is_everyone else "inclusive, some tasks only"

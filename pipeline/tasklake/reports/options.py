@@ -5,21 +5,34 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from tasklake.dates import Moment, month_range, parse_moment, parse_zone
 from tasklake.errors import UsageError
 from tasklake.graph.own import OwnFile
 from tasklake.reports.catalog import REPORTS, Report
-from tasklake.reports.params import Params, parse_params
-from tasklake.settings import Settings, flags_alone, in_force, load_settings
-from tasklake.terms.stated import named_terms
+from tasklake.reports.queries import Params, parse_params
+from tasklake.terms.stated import Origin, TermSettings, named_terms
+from tasklake.toml_file import typed
 
 GRAINS = ("hour", "day", "week", "month")
 DIMENSIONS = ("task", "root", "title", "depth", "agent", "model", "project", "location", "status", "period")
 Several = str | Iterable[str] | Mapping[str, str] | None
 Discounts = str | float | Decimal | Iterable[str | float | Decimal] | None
+
+
+class ReaderSettings(NamedTuple):
+    """What a reader takes from its own settings."""
+
+    # They count only until the lake has terms. Where they differ from those, a note says so.
+    terms: TermSettings = TermSettings()
+    origin: Origin = Origin()
+    sql_dir: str | None = None
+    max_age_seconds: float | None = None
+    billing_account: str | None = None
+    # Files that no result may replace, by what they are.
+    own_files: Mapping[str, str | None] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,13 +49,12 @@ class Options:
     by: tuple[str, ...]
     limit: int | None
     # The pricing flags alone, which make a what-if where they differ from the lake's terms.
-    what_if: Settings
+    what_if: TermSettings
     # The flags that only some reports have, as far as they were given.
     own: dict[str, Any]
     # The values for the $names of a user's own file.
     params: dict[str, Any]
-    # Without the flags.
-    settings: Settings
+    reading: ReaderSettings
     # --since, --until and --month as they were given, unless --tz was too. The lake's zone then cuts them.
     floating_dates: tuple[Moment | None, Moment | None, str | None] | None
     # For one team's file, the label that a budget must have.
@@ -62,7 +74,8 @@ class Options:
         return (
             {name: getattr(self, name) for name in same}
             | self.own
-            | {"tz": self.zone.key, "labels": self.labels or None}
+            | {"tz": self.zone.key, "labels": self.labels or None, "max_age_seconds": self.reading.max_age_seconds}
+            | {"billing_account": (self.reading.billing_account or "").strip() or None}
         )
 
     def describe(self, *, with_dates: bool = True) -> str:
@@ -84,6 +97,8 @@ class Options:
 
 
 def parse_options(
+    reading: ReaderSettings = ReaderSettings(),  # noqa: B008 (it can't change)
+    /,
     *,
     since: Moment | None = None,
     until: Moment | None = None,
@@ -104,12 +119,12 @@ def parse_options(
     **own: Any,
 ) -> Options:
     """With no `tz`, the dates are in UTC until a reader gives them its lake's zone."""
-    what_if = flags_alone(
-        prices=prices and os.fspath(prices),
+    what_if = TermSettings(
+        prices=os.fspath(prices) if prices else None,
         default_model=_as_tuple(default_model),
         output_share=None if output_share is None else float(output_share),
         discount=_discounts(discount),
-        regional_premium=regional_premium,
+        regional_premium=typed("regional_premium", regional_premium, bool | None, "--regional-premium"),
     )
     named_terms(what_if, with_prices=False)
     if limit is not None and not 0 <= limit < 2**62:
@@ -126,19 +141,14 @@ def parse_options(
         what_if=what_if,
         own={name: _plain(value) for name, value in own.items() if value is not None},
         params=parse_params(param),
-        settings=load_settings(),
+        reading=reading,
     )
 
 
-def options_of(settings: Settings, **flags: Any) -> Options:
-    with in_force(settings):
-        return parse_options(**flags)
-
-
-def report_options(report: Report, **flags: Any) -> Options:
+def report_options(report: Report, reading: ReaderSettings, /, **flags: Any) -> Options:
     """Refuses options that the report does not take, and asks for those that it must have."""
     flags["tz"] = report.declared.zone or flags.get("tz")
-    options = parse_options(**flags)
+    options = parse_options(reading, **flags)
     if options.by and not report.takes_by:
         takers = ", ".join(each.name for each in REPORTS.values() if each.takes_by)
         raise UsageError(f"{report.name} takes no --by. Use it with one of {takers}.")

@@ -13,8 +13,7 @@ from tasklake.graph.own import PARAMETERS, OwnFile, parameter_key
 from tasklake.graph.runner import Runner
 from tasklake.reports.catalog import Report, names_of
 from tasklake.reports.options import Options
-from tasklake.reports.params import with_types
-from tasklake.reports.queries import is_mistake, public_message
+from tasklake.reports.queries import is_mistake, public_message, with_types
 from tasklake.storage.base import Storage
 
 _DATES = "is_in_range(MOMENT)"

@@ -1,22 +1,25 @@
-"""Running a user's SQL, which may read anything and change nothing."""
+"""Running a user's SQL, which may read anything and change nothing, with the values of its $names."""
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from decimal import Decimal
+from typing import Any, TypeVar
 
 import duckdb
 
 from tasklake.errors import UsageError
 from tasklake.graph.runner import STEPS_SCHEMA
-from tasklake.lake.damage import damage_behind
+from tasklake.lake.database import damage_behind
 from tasklake.reports.catalog import public_tables, report_views
-from tasklake.reports.params import with_types
 from tasklake.storage.base import Storage
+
+T = TypeVar("T")
 
 _NO_TABLE = re.compile(r'Catalog Error: Table with name "?(?:\w+\.)*(?P<name>.*?)"? does not exist')
 _GUESS = re.compile(r"\nDid you mean .*")
+Params = str | Iterable[str] | Mapping[str, Any] | None
 
 
 def user_query(connection: duckdb.DuckDBPyConnection, text: str, parameters: Any = None) -> duckdb.DuckDBPyRelation:
@@ -86,7 +89,7 @@ def public_message(error: duckdb.Error, own_names: Iterable[str] = ()) -> str:
         first, _, rest = _GUESS.sub("", message).partition("\n")
         message = "\n".join([first, *(f'Did you mean "{name}"?' for name in near), rest]).rstrip()
     message = _GUESS.sub(lambda guess: "" if STEPS_SCHEMA in guess[0] else guess[0], message)
-    return message.replace(f"{STEPS_SCHEMA}.", "")
+    return re.sub(rf"{STEPS_SCHEMA}\w*\.", "", message)
 
 
 @contextmanager
@@ -101,3 +104,46 @@ def mistakes_explained(storage: Storage, hints: Sequence[str] = (), own_names: I
         lines = [f"Tables: {', '.join(public_tables())}", f"Reports: {', '.join(report_views())}"]
         lines += [hint for hint in hints if hint not in message]
         raise UsageError("\n".join([message, "", *lines])) from None
+
+
+class Untyped(str):
+    """A value written as NAME=VALUE, which does not say whether it is a text or a number."""
+
+
+def parse_params(given: Params) -> dict[str, Any]:
+    """The values by their names in lower case. Those of a mapping keep their types."""
+    texts = [given] if isinstance(given, str) else given or ()
+    values: dict[str, Any] = {}
+    for key, value in given.items() if isinstance(given, Mapping) else map(_pair, texts):
+        name = str(key).strip().removeprefix("$").lower()
+        if name in values and values[name] != value:
+            raise UsageError(f"--param gives ${name} two values. Keep one.")
+        values[name] = value
+    return values
+
+
+def with_types(values: Mapping[str, Any], bind: Callable[[dict[str, Any]], T]) -> T:
+    """Binds the values, of which the untyped ones are texts. DuckDB reads a text as whatever it is compared with.
+
+    That would round 2.6 beside a count, so a fraction is a number. So is a whole one, where the query has no use for
+    a text, as in arithmetic.
+    """
+    try:
+        return bind({name: _typed(each, r"-?(0|[1-9]\d*)\.\d+") for name, each in values.items()})
+    except duckdb.BinderException:
+        return bind({name: _typed(each, r"-?(0|[1-9]\d{0,17})(\.\d+)?") for name, each in values.items()})
+
+
+def _pair(text: str) -> tuple[str, Untyped]:
+    name, has_value, value = text.partition("=")
+    if not name.strip().removeprefix("$") or not has_value:
+        raise UsageError(f"{text!r} is not a parameter. Use the form NAME=VALUE, such as team=search.")
+    return name, Untyped(value)
+
+
+def _typed(value: Any, number: str) -> Any:
+    if not isinstance(value, Untyped):
+        return value
+    if not re.fullmatch(number, value, re.ASCII):
+        return str(value)
+    return Decimal(value) if "." in value else int(value)

@@ -12,10 +12,9 @@ import duckdb
 
 from tasklake.api.names import is_loopback
 from tasklake.errors import TasklakeError, UsageError
-from tasklake.storage.base import SCRATCH, Overtaken, Storage, crc32_of
+from tasklake.storage.base import SCRATCH, Lock, Overtaken, Storage, crc32_of
 from tasklake.storage.cache import Cache, never_changes
 from tasklake.storage.lease import Lease
-from tasklake.storage.locks import Lock
 from tasklake.storage.objects import WRITE_INTERVAL_SECONDS, Objects
 
 

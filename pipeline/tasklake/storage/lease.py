@@ -13,8 +13,7 @@ import filelock
 import msgspec
 
 from tasklake.errors import TasklakeError
-from tasklake.storage.base import MANIFEST, Overtaken
-from tasklake.storage.locks import Holder, LakeBusy
+from tasklake.storage.base import MANIFEST, Holder, LakeBusy, Overtaken
 from tasklake.storage.objects import Objects
 
 log = logging.getLogger(__name__)

@@ -13,8 +13,7 @@ from pathlib import Path
 import duckdb
 
 from tasklake.errors import UsageError
-from tasklake.storage.base import SCRATCH, Overtaken, Storage, crc32_of
-from tasklake.storage.locks import Lock, ProcessLock
+from tasklake.storage.base import SCRATCH, Lock, Overtaken, ProcessLock, Storage, crc32_of
 
 
 class LocalStorage(Storage):

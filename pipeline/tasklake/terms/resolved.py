@@ -1,19 +1,16 @@
 """The terms as the SQL reads them: rates with their discounts, dates as instants, and projects by id and number."""
 
 from datetime import datetime
-from typing import Any
 
 import msgspec
 
 from tasklake.api.names import ProjectIds
 from tasklake.dates import parse_zone
-from tasklake.pricing.discounts import parse_discount
+from tasklake.graph.runner import Row
+from tasklake.pricing.discounts import parse_discount, price_list
 from tasklake.pricing.price_file import own_rates
-from tasklake.pricing.prices import price_list
 from tasklake.pricing.rates import Rate, in_zone
 from tasklake.terms.stated import BUILT_IN, Terms, budgets_in
-
-Row = dict[str, Any]
 
 
 def rates_of(terms: Terms) -> list[Rate]:

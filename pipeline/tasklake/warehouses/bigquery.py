@@ -5,9 +5,8 @@ import logging
 import re
 from collections.abc import Iterator
 
-from tasklake.delivery.outputs.declared import LABEL, MONTH
-from tasklake.warehouses.datasets import Dataset
-from tasklake.warehouses.types import BIGQUERY_NAME, bigquery_type, typed_fields
+from tasklake.delivery.outputs import LABEL, MONTH
+from tasklake.warehouses.datasets import BIGQUERY_NAME, Dataset, bigquery_type, typed_fields
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import glob
 import logging
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -14,14 +14,13 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tasklake.delivery.outputs.declared import LABEL, MONTH, Output, declared_outputs
+from tasklake.delivery.outputs import LABEL, MONTH, Output
 from tasklake.errors import TasklakeError
 from tasklake.graph.models import GRAPH, Model
 from tasklake.graph.own import OwnFile
-from tasklake.graph.runner import Purpose, Runner
+from tasklake.graph.runner import STEPS_SCHEMA, Purpose, Runner
 from tasklake.render.files import write_file
 from tasklake.reports.own_reports import define_own
-from tasklake.settings import Settings
 from tasklake.storage.local import LocalStorage
 
 log = logging.getLogger(__name__)
@@ -29,6 +28,28 @@ log = logging.getLogger(__name__)
 # The arguments of `Dataset.pattern` for Python and DuckDB.
 GLOB_ESCAPE = (r"[*?\[]", r"[\g<0>]")
 MONTH_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]"
+# BigQuery takes no other names in an external table.
+BIGQUERY_NAME = re.compile(r"[A-Za-z_]\w{0,299}", re.ASCII)
+# In BigQuery, and in Spark.
+_PLAIN: dict[pa.DataType, tuple[str | None, str | None]] = {
+    pa.bool_(): ("BOOL", "BOOLEAN"),
+    pa.int8(): ("INT64", "TINYINT"),
+    pa.int16(): ("INT64", "SMALLINT"),
+    pa.int32(): ("INT64", "INT"),
+    pa.int64(): ("INT64", "BIGINT"),
+    pa.uint8(): ("INT64", "SMALLINT"),
+    pa.uint16(): ("INT64", "INT"),
+    pa.uint32(): ("INT64", "BIGINT"),
+    # BigQuery would take it as INT64, and fail on the upper half of its values.
+    pa.uint64(): (None, "DECIMAL(20, 0)"),
+    pa.float32(): ("FLOAT64", "FLOAT"),
+    pa.float64(): ("FLOAT64", "DOUBLE"),
+    pa.string(): ("STRING", "STRING"),
+    pa.binary(): ("BYTES", "BINARY"),
+    pa.date32(): ("DATE", "DATE"),
+    pa.timestamp("us", "UTC"): ("TIMESTAMP", "TIMESTAMP"),
+    pa.timestamp("us"): ("TIMESTAMP", "TIMESTAMP_NTZ"),
+}
 
 
 @dataclass(frozen=True)
@@ -55,9 +76,9 @@ class Dataset:
         return "*".join(parts) + ("/*.parquet" if self.is_folder else "")
 
 
-def datasets(settings: Settings) -> list[Dataset]:
-    found = {each.name: each for each in _tables(_absolute(settings.lake))}
-    for output in declared_outputs(settings):
+def datasets(lake: str, outputs: list[Output]) -> list[Dataset]:
+    found = {each.name: each for each in _tables(_absolute(lake))}
+    for output in outputs:
         if output.target.format == "parquet":
             name = next(name for name in _names_for(output) if name not in found)
             try:
@@ -86,7 +107,9 @@ def warn_of_missing_files(found: list[Dataset]) -> None:
 def over_empty_tables() -> Iterator[Runner]:
     """Gives the columns of any relation, with no lake."""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-        yield Runner(connection, lambda each: each.empty_query if each.kind == "table" else None, Purpose.READING_OWN)
+        yield Runner(
+            connection, lambda each: each.empty_query if each.kind == "table" else None, Purpose.READING, STEPS_SCHEMA
+        )
 
 
 def _tables(lake: str) -> Iterator[Dataset]:
@@ -137,3 +160,58 @@ def _absolute(place: str) -> str:
     if "://" in place:
         return re.sub(r"(?i)^gcs?://|^gs://", "gs://", place).rstrip("/")
     return str(Path(place).expanduser().resolve())
+
+
+def bigquery_type(kind: pa.DataType) -> str | None:
+    if pa.types.is_decimal(kind):
+        return "NUMERIC" if kind.scale <= 9 and kind.precision - kind.scale <= 29 else "BIGNUMERIC"
+    if pa.types.is_map(kind):  # BigQuery has no maps, and reads the groups in which Parquet holds one.
+        return bigquery_type(
+            pa.struct({"key_value": pa.list_(pa.struct({"key": kind.key_type, "value": kind.item_type}))})
+        )
+    if pa.types.is_list(kind):
+        item = bigquery_type(kind.value_type)
+        return f"ARRAY<{item}>" if item and not item.startswith("ARRAY") else None
+    if pa.types.is_struct(kind) and all(BIGQUERY_NAME.fullmatch(each.name) for each in kind):
+        return _struct(kind, bigquery_type, " ")
+    return _plain(kind)[0]
+
+
+def spark_type(kind: pa.DataType) -> str | None:
+    if pa.types.is_decimal(kind):
+        return f"DECIMAL({kind.precision}, {kind.scale})"
+    if pa.types.is_map(kind):
+        key, item = spark_type(kind.key_type), spark_type(kind.item_type)
+        return key and item and f"MAP<{key}, {item}>"
+    if pa.types.is_list(kind):
+        return (item := spark_type(kind.value_type)) and f"ARRAY<{item}>"
+    return _struct(kind, spark_type, ": ") if pa.types.is_struct(kind) else _plain(kind)[1]
+
+
+def typed_fields(
+    dataset: Dataset, engine: str, type_of: Callable[[pa.DataType], str | None]
+) -> Iterator[tuple[Field, str]]:
+    for field in dataset.fields:
+        if name := type_of(field.type):
+            yield field, name
+        else:
+            log.warning(
+                "%s.%s is left out, as %s can't read its type. Cast it to text.", dataset.name, field.name, engine
+            )
+
+
+def backquoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _plain(kind: pa.DataType) -> tuple[str | None, str | None]:
+    if isinstance(kind, pa.BaseExtensionType):  # JSON and UUID, which BigQuery's mapping lacks.
+        return None, "STRING" if kind.extension_name == "arrow.json" else None
+    return _PLAIN.get(kind, (None, None))
+
+
+def _struct(kind: pa.DataType, type_of: Callable[[pa.DataType], str | None], separator: str) -> str | None:
+    members = [(backquoted(each.name), type_of(each.type)) for each in kind]
+    if not all(name for _, name in members):
+        return None
+    return f"STRUCT<{', '.join(f'{member}{separator}{name}' for member, name in members)}>"

@@ -7,7 +7,6 @@ from typing import Any
 import yaml
 
 from tasklake.graph.sql_text import literal
-from tasklake.settings import load_settings, parse_duration
 from tasklake.warehouses.datasets import GLOB_ESCAPE, Dataset, Field
 
 SOURCE = "tasklake"
@@ -17,14 +16,19 @@ _GOOD_RUNS = "outcome = 'succeeded' and mode <> 'import'"
 _NULLABLE_KEYS = ("payer",)
 
 
-def definitions(datasets: list[Dataset], schema: str) -> str:
+def definitions(datasets: list[Dataset], schema: str, max_age_seconds: float | None) -> str:
     database, _, schema = schema.rpartition(".")
-    source = {"name": SOURCE, "database": database, "schema": schema, "tables": [*map(_table, datasets)]}
+    source = {
+        "name": SOURCE,
+        "database": database,
+        "schema": schema,
+        "tables": [_table(each, max_age_seconds) for each in datasets],
+    }
     document = {"version": 2, "sources": [_without_blanks(source)]}
     return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=120)
 
 
-def _table(dataset: Dataset) -> dict[str, Any]:
+def _table(dataset: Dataset, max_age_seconds: float | None) -> dict[str, Any]:
     files = literal(dataset.pattern(*GLOB_ESCAPE))
     # dbt-duckdb fills in what stands in braces, and dbt does too.
     files = re.sub(r"[{}]", lambda found: f"' || chr({ord(found[0])}) || '", files)
@@ -32,7 +36,7 @@ def _table(dataset: Dataset) -> dict[str, Any]:
     table = {
         "name": dataset.name,
         "description": _inert(dataset.description),
-        "config": location | (_freshness() if dataset.name == "export_runs" else {}),
+        "config": location | (_freshness(max_age_seconds) if dataset.name == "export_runs" else {}),
         "data_tests": [_test_of_key(dataset)] if len(dataset.key) > 1 else [],
         "columns": [_column(each, dataset.key) for each in dataset.fields],
     }
@@ -53,11 +57,11 @@ def _test_of_key(dataset: Dataset) -> dict[str, Any]:
     return {"unique": {"name": f"{SOURCE}_{dataset.name}_key", "arguments": {"column_name": f"({joined})"}}}
 
 
-def _freshness() -> dict[str, Any]:
+def _freshness(max_age_seconds: float | None) -> dict[str, Any]:
     """Of the exports. The other tables change only when tasks do, so their age says nothing."""
     limit: dict[str, Any] = {"warn_after": {"count": 2, "period": "day"}}
-    if max_age := load_settings().max_age:
-        limit = {"error_after": {"count": math.ceil(parse_duration(max_age, "max_age") / 60), "period": "minute"}}
+    if max_age_seconds:
+        limit = {"error_after": {"count": math.ceil(max_age_seconds / 60), "period": "minute"}}
     return {"loaded_at_field": "finished_at", "freshness": limit | {"filter": _GOOD_RUNS}}
 
 

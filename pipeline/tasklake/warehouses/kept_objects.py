@@ -14,19 +14,6 @@ from tasklake.graph.sql_text import identifier, literal
 
 MARK = "Written by `tasklake views`."
 OLDEST_STORAGE = "v1.0.0"
-# The first release marked nothing. This is all that it wrote, by schema.
-_UNMARKED = {
-    "main": """basis_of basis_of_group budget_attributions budgets chosen_entries chosen_goals chosen_tasks chosen_trees
-        cost cost_by cost_groups current_stays dated_roots default_models entries_of_goals entries_of_trees export_runs
-        goals goals_report has_dates has_task_filter inherited_labels is_in_range is_narrowed is_running is_terminal
-        labels last_segment model_calls model_choices observations output_share period_groups period_of period_step
-        plus_seconds priced_entries prices quarter_of rejects report_zone reported_tokens resolve rootless_tops
-        scope_freshness seconds_between seconds_in shown_trees spend_entries spend_over_time spend_per_subtask
-        spend_periods status_changes status_history status_over_time task_labels task_spend tasks time_in_status
-        verifier_failures verifiers waiting_tasks""",
-    "reports": """budgets cost goals spend_over_time spend_per_subtask status_over_time time_in_status verifier_failures
-        waiting_tasks""",
-}
 _OBJECTS = f"""
     select distinct * exclude (database_name, internal) from (
         select 'view', schema_name, view_name, view_oid, comment, database_name, internal from duckdb_views()
@@ -62,7 +49,7 @@ def start_file(former: Path, file: Path) -> None:
     if former.is_file() and former.stat().st_size:
         _copy(former.resolve(), file)
         with duckdb.connect(file) as connection:
-            for each in _written_by_tasklake(_objects(connection)):
+            for each in [each for each in _objects(connection) if (each.comment or "").endswith(MARK)]:
                 connection.execute(f"drop {each.subject}")
             if _objects(connection):
                 return
@@ -106,10 +93,3 @@ def _copy(former: Path, file: Path) -> None:
 
 def _objects(connection: duckdb.DuckDBPyConnection) -> list[_Object]:
     return [_Object(*row) for row in connection.execute(_OBJECTS).fetchall()]
-
-
-def _written_by_tasklake(objects: list[_Object]) -> list[_Object]:
-    marked = [each for each in objects if (each.comment or "").endswith(MARK)]
-    if marked or not any((each.schema, each.name) == ("reports", "spend_per_subtask") for each in objects):
-        return marked
-    return [each for each in objects if each.name in _UNMARKED.get(each.schema, "").split()]

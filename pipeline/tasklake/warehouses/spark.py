@@ -2,8 +2,7 @@
 
 import re
 
-from tasklake.warehouses.datasets import Dataset
-from tasklake.warehouses.types import backquoted, spark_type, typed_fields
+from tasklake.warehouses.datasets import Dataset, backquoted, spark_type, typed_fields
 
 
 def definitions(datasets: list[Dataset], schema: str) -> str:

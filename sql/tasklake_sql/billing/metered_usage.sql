@@ -14,7 +14,7 @@ with sums as (
         sum(input_usd) as input_usd,
         sum(cached_input_usd) as cached_input_usd,
         sum(output_usd) as output_usd,
-        sum(other_usd) as other_usd
+        sum(grounding_usd) as grounding_usd
     from chosen_sums
     group by all
 ),
@@ -29,7 +29,7 @@ kinds as (
         unnest(['input', 'cached_input', 'output', 'other']) as token_kind,
         coalesce(unnest([uncached_tokens, cached_tokens, output_tokens, 0]), 0) as metered_tokens,
         unnest([estimated_input, 0, estimated_output, 0]) as estimated_tokens,
-        unnest([input_usd, cached_input_usd, output_usd, other_usd]) as cost_usd
+        unnest([input_usd, cached_input_usd, output_usd, grounding_usd]) as cost_usd
     from sums
 )
 

@@ -4,7 +4,7 @@ with lake_end as (
     -- The end of the last export's quarter of an hour. A schedule's exports vary by seconds, and a cut right after the
     -- last would put the estimates of the one a week before on either side by chance.
     select plus_seconds(
-        quarter_of(greatest((select max(watched_until) from scope_freshness), (select max(spent_at) from spend_times))), 900
+        quarter_of(greatest((select max(watched_until) from scope_freshness), (select max(spent_at) from task_costs))), 900
     ) as moment
 ),
 

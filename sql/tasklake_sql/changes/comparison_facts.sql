@@ -17,7 +17,8 @@ totals as (
 
 backlog as (
     select coalesce(sum(tokens), 0) as backlog_tokens
-    from task_costs, compared_dates
+    from task_costs
+    cross join compared_dates
     where is_backlog and spent_at < ended_at and is_chosen(task_key)
         and (crosses(previous_started_at) or crosses(started_at))
 )

@@ -43,4 +43,8 @@ select distinct 'sightings', run_number from unsighted_tasks
 
 union all
 
+select distinct 'pieces', run_number
+from (select task_key, run_number, unnest(piece_digests) as digest from log_versions)
+anti join log_pieces using (task_key, digest)
+union all
 select 'erasures', run_number from log_finished_erasures where not exists (from log_erasures)

@@ -16,6 +16,6 @@ cross join books
 union all
 
 select month_name(timezone(zone, quarter)), quarter, true, false
-from (select distinct quarter_of(spent_at) as quarter from spend_times where is_in_range(spent_at))
+from (select distinct quarter_of(spent_at) as quarter from task_costs where is_in_range(spent_at))
 cross join books
 where quarter not in (select quarter from closed)

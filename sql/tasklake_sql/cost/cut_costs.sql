@@ -16,6 +16,6 @@ from task_costs where is_in_cut_quarter(spent_at) is not true
 
 union all by name
 
-select * exclude (basis, priced_at, other_usd), basis as cost_basis
+select * exclude (basis), basis as cost_basis
 from with_costs('entries')
 left join sets using (task_key)

@@ -30,7 +30,6 @@ select
     task_key, root_key, goal_task_key, project, agent, model, status, location, model_agent_key,
     is_metered, is_backlog, is_model_uncertain, is_deferred, is_in_retry_loop,
     min(spent_at) as spent_at,
-    min(priced_at) as priced_at,
     min((spent_at, entry_number))[2] as entry_number,
     count(*) as entry_count,
     max(input_tokens) as most_prompt_tokens,

@@ -2,7 +2,5 @@
 -- the calendar, from far fewer rows. Whatever needs single calls, or cuts time elsewhere, must read priced_entries.
 select
     * exclude (day, unpriced_tokens) rename (cost_basis as basis),
-    spent_at as priced_at,
-    grounding_usd as other_usd,
     null::struct(usd decimal(38, 18), grounding_usd decimal(38, 18)) as what_if
 from cut_costs

@@ -43,7 +43,7 @@ select
 from activity
 left join (select hash(task_key) as id, title from tasks) as titles on titles.id = activity.id
 left join (select distinct agent_key, started_at, ended_at, model from applied_models where model_key = '') as choices
-    on agent_key = coalesce(model_agent_key, '') and priced_at >= choices.started_at and priced_at < choices.ended_at
+    on agent_key = coalesce(model_agent_key, '') and last_spent_at >= choices.started_at and last_spent_at < choices.ended_at
 left join own_costs on own_costs.id = activity.id
 left join subtrees on subtrees.id = activity.id
 left join (select hash(task_key) as id, label_map from label_sets) as sets on sets.id = activity.id

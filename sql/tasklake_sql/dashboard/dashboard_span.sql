@@ -26,7 +26,8 @@ sources as (
 
 lagging as (
     select split_part(parent, '/', 2) as project, split_part(parent, '/', 4) as location, min(watched_until) as watched_until
-    from sources, lake, alert_limits
+    from sources, lake
+    cross join alert_limits
     where seconds_between(watched_until, exported_at) > least(86400, max_age_seconds) and coalesce(watched_until < $until, true)
         and retired_as is null
     group by all

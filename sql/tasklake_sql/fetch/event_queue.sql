@@ -1,5 +1,5 @@
 -- One row per task of the next slice, in the order of reading. Those that have changed come first, and take turns. Then
--- come those with the most tokens, and last those that are only to be looked at or read again.
+-- come those with the most tokens, and last those that are only to be looked at.
 --: [parameters]
 --: task_limit = { type = "bigint", meaning = "The most tasks that the slice takes." }
 --: is_ranked = { type = "boolean", meaning = "False where all will be read at once, so that tokens need no look.", default = true }

@@ -2,7 +2,6 @@
 --   first   None has been read.
 --   rest    Reading stopped midway, or the task has changed since.
 --   poll    Nothing is known to be missing, but the task may have done more.
---   reread  They were read with fewer fields than today's.
 --   check   It waits for input, or the server has refused it. From `check_at` on, it is worth another look.
 -- It is read once, so a copy would only take memory.
 --: materialize = false
@@ -11,13 +10,13 @@ with unsettled as materialized (
 ),
 
 cursors as (
-    select task_key, observed_at, page_token, state, coalesce(field_set, 1) as field_set, run_number, 0 as fetch_number
+    select task_key, observed_at, page_token, state, run_number, 0 as fetch_number
     from log_cursors
     semi join unsettled using (task_key)
 
     union all
 
-    select task_key, observed_at, page_token, state, current_field_set(), 1e18::bigint, fetch_number
+    select task_key, observed_at, page_token, state, 1e18::bigint, fetch_number
     from staged_cursors
 ),
 
@@ -25,10 +24,9 @@ streams as (
     select
         task_key,
         unnest(arg_max(
-            struct_pack(read_at := observed_at, read_in_run := run_number, page_token, state, field_set),
+            struct_pack(read_at := observed_at, read_in_run := run_number, page_token, state),
             (run_number, fetch_number)
         )),
-        max(field_set) filter (where state in ('open', 'finished', 'partial')) < current_field_set() as has_older_fields,
         min(observed_at) filter (where state = 'refused') as first_refused_at
     from cursors
     group by task_key
@@ -46,12 +44,11 @@ select
     read_at,
     read_in_run,
     state,
-    has_older_fields,
     if(is_changed, 1e18::bigint, seen.run_number) as changed_in_run,
     -- A little under a day, for a daily export that starts early. A refusal that lasts is tried ever more rarely.
     plus_seconds(read_at, greatest(85800, if(state = 'refused', seconds_between(first_refused_at, read_at), 0))::bigint)
         as check_at,
-    if(has_older_fields, null, page_token) as page_token,
+    page_token,
     list_filter(list_concat(scopes, left_scopes, if(is_listed, [$scope], [])), lambda scope: scope not like 'import@%')
         as scopes,
     case
@@ -63,7 +60,6 @@ select
         when state <> 'finished' and is_working(status) then 'poll'
         -- Storage trails the task, so a change just before the last read may not have been there yet.
         when state <> 'finished' and greatest(updated_at, status_updated_at) > plus_seconds(read_at, -60) then 'poll'
-        when has_older_fields and field_set < current_field_set() then 'reread'
         when state = 'refused' or (state = 'open' and is_running(status)) then 'check'
     end as needs
 from unsettled

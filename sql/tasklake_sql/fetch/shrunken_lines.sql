@@ -1,14 +1,14 @@
 -- One row per task whose entry, in a ledger that this run fetched, is smaller than in the lake or is gone.
 with ledgers as (
-    select task_key, parse_task(arg_max(task, fetch_number)).budgetConsumptionDetail as detail
+    select task_key, 0 as run_number, fetch_number, parse_task(task) as task, piece_digests
     from staged_versions
     where not $is_full
-    group by task_key
+    qualify fetch_number = max(fetch_number) over (partition by task_key)
 ),
 
 entries as (
     select task_key, resolve(task_key, line.subTask.task) as consumer_key, sum(line.spent.tokenCount) as tokens
-    from (select task_key, unnest(detail.attributions) as line from ledgers)
+    from ledgers_of('ledgers', pieces := 'staged_pieces')
     group by all
 )
 

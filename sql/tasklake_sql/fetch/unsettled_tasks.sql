@@ -1,11 +1,11 @@
--- One row per task, as the lake or this run last saw it, unless its events were read to their end with today's fields.
+-- One row per task, as the lake or this run last saw it, unless its events were read to their end.
 -- This sets nearly all tasks aside, by their hashes and without reading any event.
 -- It is read once, so a copy would only take memory.
 --: materialize = false
 with finished as (
     select hash(task_key) as task_hash, max(observed_at) as read_at
     from log_cursors
-    where state = 'finished' and field_set = current_field_set()
+    where state = 'finished'
     group by task_hash
 ),
 

@@ -26,7 +26,6 @@ select
     is_terminal(status) as has_ended,
     page_token,
     case
-        when needs = 'reread' then 3
         when needs = 'check' then 2
         when first_run < this_run
             and (needs = 'poll' or is_working(status) or changed_in_run >= this_run or changed_in_run > read_in_run) then 0

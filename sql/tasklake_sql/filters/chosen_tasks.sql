@@ -1,6 +1,9 @@
 -- One row per task that --root, --agent, --label and $trees select. Empty, and so free, when none of them is given.
 -- Many queries of one report ask for it.
 --: materialize = true
+--: only_if = "has_task_filter()"
+--: [columns]
+--: task_key = "tasks"
 with tops as (
     select root_key, tree_position, subtree_size from task_spend where task_key = $root
 ),
@@ -18,8 +21,7 @@ below_root as (
 
 select task_key
 from task_spend
-where has_task_filter()
-    and ($root is null or task_key in (from below_root))
+where ($root is null or task_key in (from below_root))
     and ($trees is null or root_key in (select unnest($trees)))
     and ($agent is null or task_key in (select task_key from tasks where agent = $agent))
     and has_labels(task_spend.task_key)

@@ -7,4 +7,6 @@ where not is_known or task_key in (
     select task_key from new_sightings semi join past_sightings using (task_key)
     union all
     select task_key from staged_cursors
+    union all
+    select task_key from new_pieces
 )

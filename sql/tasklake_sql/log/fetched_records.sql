@@ -6,6 +6,6 @@ select
     created_at,
     updated_at,
     status,
-    digest,
+    xor(digest, coalesce(text_digest, 0)) as digest,
     is_listed
 from staged_versions

@@ -1,5 +1,6 @@
 -- One row per tool step that this run adds to the log. A stream read again from its start repeats steps.
 --: appends_to = "log_tool_steps"
+--: only_if = "exists (from staged_tool_steps)"
 --: [parameters]
 --: first_step_at = { type = "timestamptz", meaning = "Lets a scan of the log skip earlier steps.", taken_from = "filing_range" }
 with unseen as (

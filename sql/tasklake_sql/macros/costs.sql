@@ -1,5 +1,5 @@
 -- Entries or sums of spend, with their cost. Their dollars are NULL where no rate applies.
--- input_usd, cached_input_usd, output_usd and other_usd add up to cost_usd.
+-- input_usd, cached_input_usd, output_usd and grounding_usd add up to cost_usd.
 create macro with_costs(spend) as table
 with rated as not materialized (
     select
@@ -12,8 +12,8 @@ with rated as not materialized (
         on choices.model_key = coalesce(entries.model, '')
         and choices.agent_key = coalesce(entries.model_agent_key, '')
         and choices.location_key = coalesce(entries.location, '')
-        and priced_at >= choices.started_at
-        and priced_at < choices.ended_at
+        and spent_at >= choices.started_at
+        and spent_at < choices.ended_at
     left join unit_rates as rates
         on rates.model = choices.model
         and rates.location = choices.location
@@ -21,7 +21,7 @@ with rated as not materialized (
 )
 
 select
-    task_key, root_key, goal_task_key, project, agent, model, status, spent_at, priced_at, is_metered, is_backlog,
+    task_key, root_key, goal_task_key, project, agent, model, status, spent_at, is_metered, is_backlog,
     tokens, input_tokens, cached_tokens, output_tokens, tool_use_tokens,
     is_assumed,
     priced_as,
@@ -36,7 +36,6 @@ select
     if(is_metered, input_cost(net), times(tokens, net.estimated_input)) as input_usd,
     if(is_metered, cached_input_cost(net), times(0, net.input)) as cached_input_usd,
     if(is_metered, output_cost(net), times(tokens, net.estimated_output)) as output_usd,
-    grounding_usd as other_usd,
     premium as regional_premium,
     audio_input_tokens, audio_cached_tokens, media_output_tokens,
     search_prompts, search_queries, maps_prompts, maps_queries, other_grounding_count,
@@ -61,7 +60,7 @@ from rated;
 
 -- Whether a row of unit_rates is for an entry's time, and for a prompt of this size. An estimate takes the lowest tier.
 create macro applies(rates, prompt_tokens) as
-    priced_at >= rates.effective_from and priced_at < rates.effective_until
+    spent_at >= rates.effective_from and spent_at < rates.effective_until
     and coalesce(prompt_tokens, 0) between rates.min_input_tokens and rates.max_input_tokens;
 
 -- What an entry costs beyond another cost for it. Dearer rates save nothing, and a correction takes a saving back.

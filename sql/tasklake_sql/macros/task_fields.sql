@@ -1,16 +1,28 @@
 -- A task's JSON as a struct, whose fields have the API's names.
 create macro parse_task(task) as from_json(task, $task_shape);
 
--- A task's JSON without its ledger, which is its last field and can take megabytes. No text can be mistaken for the
--- field's name, as a quote within text is escaped.
-create macro without_ledger(task) as if(
-    contains(task, ',"budgetConsumptionDetail":{'), split_part(task, ',"budgetConsumptionDetail":{', 1) || '}', task
+-- One row per line of the ledger of each of the `versions`, whose `task` is parsed. `pieces` has those of long ledgers.
+create macro ledgers_of(versions, pieces) as table
+with cut as (
+    select
+        task_key,
+        run_number,
+        fetch_number,
+        parse_task('{"budgetConsumptionDetail":{"attributions":' || lines || '}}').budgetConsumptionDetail.attributions as piece,
+        sum(json_array_length(lines)) over (partition by run_number, fetch_number order by place)::bigint as last_position
+    from (
+        select task_key, run_number, fetch_number, unnest(piece_digests) as digest, generate_subscripts(piece_digests, 1) as place
+        from query_table(versions)
+    )
+    inner join (select distinct task_key, digest, lines from query_table(pieces)) using (task_key, digest)
+)
+select task_key, run_number, fetch_number, unnest(piece) as line, unnest(range(last_position - len(piece), last_position)) as position
+from (
+    select task_key, run_number, fetch_number, task.budgetConsumptionDetail.attributions as piece, len(piece) as last_position
+    from query_table(versions)
+    union all
+    from cut
 );
-
--- A rough measure of how much spend a version's JSON shows, good only for telling which of two is later.
-create macro reported_tokens(task) as coalesce(list_sum(
-    json_extract(task, '$.budgetConsumptionDetail.attributions[*].spent.tokenCount')::hugeint[]
-), 0) + coalesce(json_extract(task, '$.budgetConsumptionDetail.tokenConsumption.spent')::hugeint, 0);
 
 -- A duration of the API, such as 3600.500s, in seconds.
 create macro seconds_in(duration) as rtrim(duration, 's')::double;
@@ -46,7 +58,3 @@ create macro details_sum(details, of_source, measures, kinds) as if(details is n
     ),
     lambda detail: detail.amount
 )), 0))::bigint;
-
--- The number of the set of fields that api/event_messages.py asks for. Raising it has every stream read again.
--- 1, the first release's, has statuses and token totals. 2 adds tool calls, grounding, media and other usage.
-create macro current_field_set() as 2;

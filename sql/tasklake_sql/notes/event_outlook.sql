@@ -4,13 +4,9 @@ with reading as (
     from reading_scopes
 ),
 
--- Events that were read before a part of the log was lost may have to be read again.
-losses as (
-    select max(run_number) as skipped_in_run from log_actions where action like 'skip %'
-),
-
-streams as (
-    select coalesce(bool_or(coalesce(field_set, 1) < current_field_set()), false) as has_older from log_cursors
+-- Events that were read before a migration, or before a part of the log was lost, may have to be read again.
+rewinds as (
+    select max(run_number) as rewound_in_run from log_actions where action in ('upgrade', 'rebuild') or action like 'skip %'
 ),
 
 pace as (
@@ -24,6 +20,5 @@ select
     seconds_per_task,
     request_limit,
     is_reading,
-    has_older,
-    is_reading and (has_older or not is_complete or coalesce(skipped_in_run > first_run, false)) as may_be_behind
-from pace, streams, losses, reading
+    is_reading and (not is_complete or coalesce(rewound_in_run > first_run, false)) as may_be_behind
+from pace, rewinds, reading

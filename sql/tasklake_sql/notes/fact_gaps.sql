@@ -1,9 +1,9 @@
 -- One row: how many tasks task_facts has, and of how many it knows the times and the calls.
 select
     count(*) as task_count,
-    count(*) <= 250000 as is_small,
     count(is_exact) as timed_count,
     count(*) filter (where not is_exact) as inexact_count,
-    count(model_call_count) as read_count
+    task_count - timed_count as untimed_count,
+    task_count - count(model_call_count) as unread_count
 from task_activity
 where is_in_range(dated_at) and is_chosen(task_key)

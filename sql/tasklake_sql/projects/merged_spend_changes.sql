@@ -14,7 +14,6 @@ select
     new_key as task_key,
     run_number,
     observed_at,
-    priced_at,
     total - coalesce(lag(total) over in_time, 0) as tokens,
     is_backlog and row_number() over in_time = 1 as is_backlog
 from sightings

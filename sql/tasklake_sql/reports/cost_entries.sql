@@ -15,26 +15,14 @@ entries as not materialized (
     select coalesce(labels, '{}') as labels, grouped.*, labelled_tasks.* exclude (task_key, labels)
     from with_groups('chosen_entries', ['project'] || list_intersect($by, ['task', 'root', 'title', 'depth', 'period'])) as grouped
     left join labelled_tasks using (task_key)
-),
-
-wide_entries as not materialized (
-    select
-        spent_at, task_key, root_key, project, location, agent, model, status, basis,
-        tokens, input_tokens, cached_tokens, output_tokens, tool_use_tokens,
-        cost_usd,
-        if(basis = 'unpriced', tokens, 0) as unpriced_tokens,
-        priced_as, is_assumed, is_backlog,
-        -- Then each column of --by that is not among those above.
-        columns(['labels'] || label_names($by) || list_intersect(group_columns($by), ['title', 'root_title', 'depth', 'period'])),
-        (is_metered, entry_number) as place_in_task
-    from entries
-),
-
-size as (
-    select count(*) <= 250000 as is_small from spend_entries where is_in_range(spent_at)
 )
 
--- A sort holds every row, so only a small result gets one. A large one streams.
-(select * exclude (place_in_task) from wide_entries where (from size) order by spent_at, task_key, place_in_task)
-union all
-select * exclude (place_in_task) from wide_entries where not (from size)
+select
+    spent_at, task_key, root_key, project, location, agent, model, status, basis,
+    tokens, input_tokens, cached_tokens, output_tokens, tool_use_tokens,
+    cost_usd,
+    if(basis = 'unpriced', tokens, 0) as unpriced_tokens,
+    priced_as, is_assumed, is_backlog,
+    -- Then each column of --by that is not among those above.
+    columns(['labels'] || label_names($by) || list_intersect(group_columns($by), ['title', 'root_title', 'depth', 'period']))
+from entries

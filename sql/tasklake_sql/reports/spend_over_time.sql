@@ -7,7 +7,7 @@ with spent as materialized (
 quiet as (
     select period
     from periods_between(
-        least((select min(watched_since) from scope_freshness), (select min(spent_at) from spend_times)),
+        least((select min(watched_since) from scope_freshness), (select min(spent_at) from task_costs)),
         (select max(watched_until) from scope_freshness)
     )
     where period not in (select period from spent) and period > (select min(period) from spent)

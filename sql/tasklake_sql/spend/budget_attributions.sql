@@ -1,12 +1,4 @@
 -- One row per line of a ledger.
-with lines as (
-    select
-        task_key,
-        unnest(task.budgetConsumptionDetail.attributions) as line,
-        unnest(range(len(task.budgetConsumptionDetail.attributions))) as position
-    from current_versions
-)
-
 select
     task_key,
     position,
@@ -18,4 +10,4 @@ select
     if(line.root is not null, task_key, resolve(task_key, line.subTask.task)) as consumer_key,
     coalesce(line.spent.tokenCount, 0) as tokens,
     coalesce(line.spent.toolCallCount, 0) as tool_calls
-from lines
+from ledgers_of('current_versions', pieces := 'log_pieces')

@@ -76,7 +76,7 @@ select
     ) as cacheable_tokens,
     case
         when called_at > loop_started_at then true
-        -- The first release kept neither a call's details nor any tool call.
+        -- The events that gave a call no details gave no tool calls either.
         when streaks.id is null and usage_details is not null then false
     end as is_in_retry_loop
 from placed

@@ -1,14 +1,9 @@
 -- One row per model call, as it was last read.
 with logged_calls as (
-    select * exclude (status, reason)
-    from log_events
-    anti join log_reread_calls using (task_key, occurred_at)
+    from log_events as events
+    anti join (select task_key, occurred_at, run_number from log_events where is_reread) as later
+        on later.task_key = events.task_key and later.occurred_at = events.occurred_at and later.run_number > events.run_number
     where input_tokens is not null
-
-    union all by name
-
-    from log_reread_calls
-    qualify run_number = max(run_number) over (partition by task_key, occurred_at)
 ),
 
 calls as (

@@ -30,7 +30,6 @@ select
     location,
     model_agent_key,
     is_deferred,
-    spent_at as priced_at,
     coalesce(if(
         is_metered,
         spent_at <= latest_start_at or spent_at > earliest_end_at,
@@ -41,7 +40,7 @@ select
     entries.* exclude (id, model_run_number, previous_prompt_at, cacheable_tokens)
 from entries
 inner join spend_owners using (id)
--- A period has no bound on the side where the model never changed.
+-- A period has no bound on the side where the task never moved.
 where if(
     is_metered,
     spent_at > started_at and spent_at <= ended_at,

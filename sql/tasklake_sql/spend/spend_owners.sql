@@ -1,4 +1,4 @@
--- One row per task and period with one model: all that an entry of spend takes from its task.
+-- One row per task and period with one agent: all that an entry of spend takes from its task.
 -- It is read once, so a copy would only take memory.
 --: materialize = false
 with goal_tasks as (
@@ -11,12 +11,9 @@ with goal_tasks as (
 periods as (
     select
         *,
-        lag((model, agent)) over in_order is distinct from (model, agent) and position > 0 as is_new_model,
         lead(run_number) over in_order as next_run_number,
         lead(started_at) over in_order as ended_at,
-        -- A change of priority alone leaves the model certain.
-        if(lead((model, agent)) over in_order is distinct from (model, agent), lead(earliest_start_at) over in_order, null)
-            as earliest_end_at
+        lead(earliest_start_at) over in_order as earliest_end_at
     from task_models
     window in_order as (partition by task_key order by position)
 ),
@@ -29,14 +26,14 @@ owners as (
         goal_task.task_key as goal_task_key,
         listed.agent,
         listed.status,
-        if(position is null, listed.model, periods.model) as model_name,
+        listed.model as model_name,
         coalesce(periods.agent, listed.agent) as model_agent,
-        coalesce(periods.is_deferred, listed.is_deferred, false) as is_deferred,
+        coalesce(listed.is_deferred, false) as is_deferred,
         if(position > 0, periods.run_number, null) as first_run_number,
         next_run_number,
         started_at,
         ended_at,
-        if(is_new_model, latest_start_at, null) as latest_start_at,
+        latest_start_at,
         earliest_end_at
     from tree_members as members
     inner join tree_members as root on root.id = members.root

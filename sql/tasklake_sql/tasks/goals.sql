@@ -3,7 +3,7 @@ select
     task_key,
     goal.id as goal_id,
     position,
-    goal.displayName as display_name,
-    goal.spec,
+    text.goal_names[position + 1] as display_name,
+    text.goal_specs[position + 1] as spec,
     coalesce(goal.state, 'STATE_UNSPECIFIED') as state
-from (select task_key, unnest(task.goals) as goal, unnest(range(len(task.goals))) as position from current_versions)
+from (select task_key, text, unnest(task.goals) as goal, unnest(range(len(task.goals))) as position from current_versions)

@@ -6,11 +6,10 @@ with prompts as (
     group by task_key
 ),
 
--- Any other task has always had the model that it names now.
 last_spend as (
-    select task_key, arg_max({'model': model, 'agent_key': model_agent_key, 'spent_at': priced_at}, spent_at) as last
+    select task_key, arg_max({'agent_key': model_agent_key, 'spent_at': spent_at}, spent_at) as last
     from spend_entries
-    where model is null or task_key in (select task_key from task_models)
+    where model is null
     group by task_key
 ),
 
@@ -20,18 +19,23 @@ tools as (
     group by task_key
 ),
 
+-- The events that gave a call no details gave no tool calls either.
+calls as (
+    select task_key, count(*) as count, bool_and(search_prompts is not null) as has_details from model_calls group by task_key
+),
+
 read_tasks as (
     select
         task_key,
         coalesce(calls.count, 0) as model_call_count,
         cached_share,
         peak as peak_prompt_tokens,
-        if(event_field_set > 1, coalesce(call_count, 0), null) as tool_call_count,
-        if(event_field_set > 1 and judged_count is distinct from 0, coalesce(error_count, 0), null) as tool_error_count,
+        if(has_details is not false, coalesce(call_count, 0), null) as tool_call_count,
+        if(has_details is not false and judged_count is distinct from 0, coalesce(error_count, 0), null) as tool_error_count,
         if(tool_error_count > 0, greatest(longest, 1), tool_error_count) as longest_error_streak
-    from (select task_key, event_field_set from observations where event_field_set is not null)
+    from (select task_key from observations where has_events)
     inner join (select task_key, id from numbered_tasks) using (task_key)
-    left join (select task_key, count(*) as count from model_calls group by task_key) as calls using (task_key)
+    left join calls using (task_key)
     left join prompts using (task_key)
     left join tools using (task_key)
     left join (select id, max(error_count) as longest from error_streaks group by id) using (id)
@@ -40,9 +44,9 @@ read_tasks as (
 select
     task_spend.*,
     listed.agent,
-    if(last is null, last_segment(listed.model), last.model) as model,
+    last_segment(listed.model) as model,
     last.agent_key as model_agent_key,
-    last.spent_at as priced_at,
+    last.spent_at as last_spent_at,
     listed.status,
     listed.created_at,
     coalesce(listed.created_at, parent.created_at) as dated_at,

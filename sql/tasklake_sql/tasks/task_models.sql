@@ -1,11 +1,31 @@
--- One row per period in which a task had one model, for the tasks whose model has changed.
-with switches as (
-    select *, row_number() over (partition by task_key order by age desc) - 1 as position
-    from model_switches
-    qualify count(*) over (partition by task_key) > 1
+-- One row per period in which a task with no model of its own had one agent, for the tasks that have moved.
+with versions as (
+    -- A reply that names no agent says nothing of a move.
+    select * replace (coalesce(
+        last_value(agent ignore nulls) over (partition by task_key order by age desc),
+        last_value(agent ignore nulls) over (partition by task_key order by age)
+    ) as agent)
+    from version_history
+    where task_key in (select task_key from version_history group by task_key having min(agent) <> max(agent))
+        and task_key in (select task_key from current_versions where coalesce(task.spec.modelConfig.model, '') = '')
 ),
 
--- An export that watched the task and logged no change still saw the old model.
+moves as (
+    select
+        -- An old file can be imported after newer versions were seen.
+        * replace (min(run_number) over (partition by task_key order by age) as run_number),
+        lag(updated_at) over in_order as last_updated_at,
+        lag(observed_at) over in_order as last_observed_at
+    from versions
+    window in_order as (partition by task_key order by age desc)
+    qualify agent is distinct from lag(agent) over in_order
+),
+
+switches as (
+    select *, row_number() over (partition by task_key order by age desc) - 1 as position from moves
+),
+
+-- An export that watched the task and logged no change still saw the old agent.
 earlier_runs as (
     select task_key, position, max(runs.started_at) as last_run_at
     from switches
@@ -35,7 +55,7 @@ bounded as (
         if(has_new_time, updated_at, plus_seconds(observed_at, 1)) as latest_at,
         least(latest_at, greatest(last_updated_at, last_observed_at, last_run_at, last_call_at)) as earliest_at,
         -- updateTime dates the change, unless a call or a new status explains it. The change then came before the
-        -- work that followed it, and counts from when the old model was last seen.
+        -- work that followed it, and counts from when the old agent was last seen.
         has_new_time
             and not coalesce(has_call_at_update, false)
             and not coalesce(status_updated_at >= plus_seconds(updated_at, -5), false) as is_dated
@@ -47,9 +67,7 @@ bounded as (
 select
     task_key,
     position,
-    model,
     agent,
-    is_deferred,
     run_number,
     max(if(position > 0, if(is_dated, latest_at, earliest_at), null))
         over (partition by task_key order by position) as started_at,

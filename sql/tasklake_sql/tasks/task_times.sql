@@ -2,7 +2,7 @@
 with unseen as (
     select task_key
     from (select task_key from status_history where status = 'UNOBSERVED')
-    semi join (select task_key from observations where event_field_set is null) using (task_key)
+    semi join (select task_key from observations where not has_events) using (task_key)
 ),
 
 histories as (

@@ -1,6 +1,6 @@
 -- One row per verifier.
 with each_goal as (
-    select task_key, unnest(task.goals) as goal, unnest(range(len(task.goals))) as goal_position
+    select task_key, text.criteria, unnest(task.goals) as goal, unnest(range(len(task.goals))) as goal_position
     from current_versions
 ),
 
@@ -9,6 +9,7 @@ each_verifier as (
         task_key,
         goal.id as goal_id,
         goal_position,
+        criteria,
         unnest(goal.verifiers) as verifier,
         unnest(range(len(goal.verifiers))) as position
     from each_goal
@@ -25,7 +26,7 @@ select
         when verifier.nlCriteria is not null then 'nl_criteria'
         else 'unknown'
     end as kind,
-    verifier.nlCriteria.criteria,
+    criteria[goal_position + 1][position + 1] as criteria,
     coalesce(verifier.required, false) as is_required,
     coalesce(verifier.state, 'STATE_UNSPECIFIED') as state
 from each_verifier

@@ -8,6 +8,7 @@ select
     status,
     reason,
     status_updated_at,
+    agent,
     -- 1 is the current version.
     row_number() over (
         partition by task_key

@@ -17,4 +17,5 @@ doubts as (
     from tool_groups
 )
 
-select *, exists (from tool_calls) as has_any from unread, doubts
+select *, call_count + unread_count as all_count, unread_count is null and not exists (from tool_calls) as has_none
+from unread, doubts

@@ -10,8 +10,7 @@ from pathlib import Path
 import duckdb
 
 from tasklake.errors import UsageError
-from tasklake.finance.bill.columns import FIELDS, find_fields, missing_columns, repeated_heading
-from tasklake.finance.bill.formats import Scan, open_scan
+from tasklake.finance.bill.formats import FIELDS, Scan, find_fields, missing_columns, open_scan, repeated_heading
 from tasklake.finance.bill.values import typed_rows
 from tasklake.graph.sql_text import literal
 from tasklake.reports.reader import Reader

@@ -13,8 +13,9 @@ from tasklake.errors import UsageError
 from tasklake.finance.bill.values import BILLING_ZONE
 from tasklake.graph.runner import Row
 from tasklake.pricing.rates import FIRST_MOMENT, LAST_MOMENT, MOST_TOKENS, Rate
-from tasklake.render.target import written
-from tasklake.reports.notes.note import UNKNOWN, Note
+from tasklake.render.destination import written
+from tasklake.reports.notes.note import Note
+from tasklake.reports.notes.templates import UNKNOWN
 from tasklake.reports.reader import Reader
 from tasklake.terms.resolved import rates_of
 from tasklake.text import counted, some_of
@@ -76,9 +77,9 @@ def _on_googles_clock(midnight: datetime) -> datetime:
 
 def _kept_rows(reader: Reader, saved: list[Row], month: date) -> Iterator[Row]:
     """The price file in use, but for the bill's models in its month; and those models' discounted rates before it."""
-    zone, start, end = parse_zone(reader.terms.zone), _start_of(month), _start_of(month_after(month))
+    zone, start, end = parse_zone(reader.snapshot.zone), _start_of(month), _start_of(month_after(month))
     billed = {rate[name] for rate in saved for name in ("model", "listed_as")}
-    for rate in sorted(rates_of(reader.terms.used), key=lambda rate: rate.model):
+    for rate in sorted(rates_of(reader.snapshot.terms), key=lambda rate: rate.model):
         is_wanted = not rate.is_built_in or (rate.model in billed and rate.discount_share and not rate.is_replaced)
         if not is_wanted:
             continue

@@ -1,17 +1,20 @@
-"""What `report reconcile` needs beside its SQL: its bill, and its look in a terminal."""
+"""What `report reconcile` needs beside its SQL: its bill, the refusal of a wrong one, and its look in a terminal."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Console
 
 from tasklake.errors import UsageError
-from tasklake.finance.bill.faults import refuse_faults
 from tasklake.finance.bill.file import bill_rows
+from tasklake.finance.bill.values import SHORTENED
 from tasklake.graph.runner import Row, records_of
 from tasklake.render.cells import readable
 from tasklake.render.tables import print_table
 from tasklake.reports.catalog import Report
 from tasklake.reports.reader import Reader
+from tasklake.text import some_of
 
 # One table of all these would not fit a terminal.
 TOKENS = {
@@ -29,10 +32,10 @@ DOLLARS = {
 }
 
 
-def read_bill(reader: Reader) -> None:
+def read_bill(reader: Reader) -> Reader:
     _check_options(reader)
-    reader.runner.supply("bill_rows", bill_rows(reader))
-    refuse_faults(reader)
+    refuse_faults(reader := reader.with_rows("bill_rows", bill_rows(reader)))
+    return reader
 
 
 def _check_options(reader: Reader) -> None:
@@ -42,7 +45,7 @@ def _check_options(reader: Reader) -> None:
     if target := options.own.get("write_prices"):
         for flag, name in (
             ("--bill", options.own["bill"]),
-            ("`prices`", options.what_if.prices or options.settings.prices),
+            ("`prices`", options.what_if.prices or options.reading.terms.prices),
         ):
             if name and Path(name).expanduser().resolve() == Path(target).expanduser().resolve():
                 raise UsageError(f"--write-prices would replace {name}, which {flag} reads. Give it another file.")
@@ -65,3 +68,46 @@ def _print_columns(console: Console, rows: list[Row], columns: dict[str, str]) -
         for row in rows
     ]
     print_table(console, ["model or SKU", "kind", *columns], cells, [False, False, *[True] * len(columns)])
+
+
+def refuse_faults(reader: Reader) -> None:
+    for reason in _reasons(reader.row("bill_faults"), f"{reader.options.month:%Y-%m}"):
+        raise UsageError(f"{reader.options.own['bill']} {reason}")
+
+
+def _reasons(faults: Row, month: str) -> Iterator[str]:
+    if faults["is_empty"]:
+        yield "has no lines below its header. Download it again, with the month's costs."
+    if unread := faults["unread_number"]:
+        line = ": ".join(filter(None, (unread["service"], unread["sku"])))[:200]
+        yield f'has {_described(unread)} for "{line}". Correct the cell, or download the bill again.'
+    if (currency := faults["unconverted_currency"]) is not None:
+        name = "another currency than dollars" if "\ufffd" in currency else currency[:40] or "an unknown currency"
+        yield f"is in {name} and gives no exchange rate. Use a Cost table or the BigQuery export, which give one."
+    if text := faults["unread_date"]:
+        yield f'has "{text[:40]}" where a date should be. Write dates as 2026-11-30.'
+    if faults["summed_from"]:
+        yield (
+            f"sums its lines from {faults['summed_from']} to {faults['summed_to']}, so it can't be split by month. "
+            "Download one month, or group it by month."
+        )
+    if months := faults["other_months"]:
+        names = some_of(f"{each:%Y-%m}" for each in months)
+        yield f"is a bill for {names}, not {month}. Give that month's bill, or another --month."
+    if projects := faults["undecided_projects"]:
+        yield (
+            f"names the projects {some_of(projects)}, but the lake spells {some_of(faults['unseen_projects'])} "
+            "another way. Say which is meant with --bill-project."
+        )
+
+
+def _described(unread: Row) -> str:
+    if not (cell := unread["cell"][:40]):
+        return "no cost"
+    if SHORTENED.fullmatch(cell):
+        return f'"{cell}", a number whose last digits a spreadsheet has dropped,'
+    if re.fullmatch(r"-?[1-9](,?\d){15,}(\.\d*)?", cell):
+        return f'"{cell}", which is past the limit of 15 digits before the point,'
+    if unread["is_ambiguous"]:
+        return f'"{cell}", whose comma or point could mark either decimals or thousands,'
+    return f'"{cell}", which is not a number as the others are written,'

@@ -11,12 +11,10 @@ from functools import lru_cache
 import duckdb
 from duckdb.func import SPECIAL
 
-from tasklake.dates import parse_zone
-from tasklake.finance.bill.columns import currency_sign, find_fields
-from tasklake.finance.bill.formats import Scan
+from tasklake.dates import GOOGLES_ZONE, parse_zone
+from tasklake.finance.bill.formats import Scan, currency_sign, find_fields
 from tasklake.graph.sql_text import constant
 from tasklake.pricing.cells import CURRENCY, AmbiguousError, bare_number, decimal_mark_of, moments_in, number_in
-from tasklake.reports.notes.closing import GOOGLES_ZONE
 
 BILLING_ZONE = parse_zone(GOOGLES_ZONE)
 DAYS = ("started_at", "started_on", "ended_on", "usage_month", "invoice_month", "invoice_date")

@@ -2,28 +2,43 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 
 from tasklake.graph.runner import Row, records_of
 from tasklake.render.cells import marked_cost
-from tasklake.render.dashboard import trees, words
-from tasklake.render.dashboard.charts import MOST_PERIODS, OTHERS, Calendar, colour_of
-from tasklake.render.dashboard.statuses import MOST_STATUSES, Statuses, waiting_chart
+from tasklake.render.dashboard import words
+from tasklake.render.dashboard.charts import (
+    MOST_PERIODS,
+    MOST_STATUSES,
+    OTHERS,
+    Calendar,
+    Statuses,
+    colour_of,
+    waiting_chart,
+)
 from tasklake.reports.catalog import REPORTS
-from tasklake.reports.notes import closing, freshness, ledgers, tools, totals
-from tasklake.reports.notes.about import About
 from tasklake.reports.notes.alerts import Messages
-from tasklake.reports.notes.budgets import notes_on_budgets, shown_budgets
-from tasklake.reports.notes.note import UNKNOWN, Note
-from tasklake.reports.notes.subjects import subjects_of
-from tasklake.reports.notes.terms import on_what_if
+from tasklake.reports.notes.closing import on_differences
+from tasklake.reports.notes.note import notes_on
+from tasklake.reports.notes.subjects import (
+    About,
+    on_budgets,
+    on_ledgers,
+    on_stalest_source,
+    on_total,
+    on_what_if,
+    shown_budgets,
+    subjects_of,
+)
 from tasklake.reports.reader import Reader
 from tasklake.terms.words import in_words
 
 MOST_DIMENSIONS, MOST_GROUPS, MOST_ROWS, MOST_BUDGETS, MOST_CHANGED_TREES, MOST_PAST_WAITS = 8, 8, 15, 30, 5, 5
 TASK_DIMENSIONS = ("task", "root")
 # The page gives its own total, and names each source that lags.
-SAID_OTHERWISE = (totals.on_total, freshness.on_stalest_source)
+SAID_OTHERWISE = (on_total, on_stalest_source)
 COSTS_OF_ALERT = ("amount_usd", "estimated_usd", "unpriced_tokens")
+MOST_TREES, MOST_TASKS, MOST_TOOLS = 15, 30, 5
 
 
 class Content:
@@ -33,30 +48,29 @@ class Content:
     """
 
     def __init__(self, reader: Reader) -> None:
-        self._reader, self._runner = reader, reader.runner
         self.options = options = reader.options
         self.is_demo = reader.manifest.is_demo
         self.is_dated = bool(options.since or options.until)
         self.subject = words.subject(options)
         self.left_out: list[str] = []
-        self._names = cache(self._read_names)
-        self._runner.bind(is_for_screen=True, is_cut_at_dates=True)
-        self._runner.supply("budget_list", [row for row in reader.records("budget_list") if self._is_own(row["label"])])
-        self.discount = reader.terms.used["discount"] and in_words("discount", reader.terms.used["discount"])
+        self._names = cache(lambda each: [row["name"] for row in reader.records("dashboard_names", dimension=each)])
+        self._choose_dimensions(reader.snapshot.terms["charge_by"])
+        budgets = [row for row in reader.records("budget_list") if self._is_own(row["label"])]
+        self._reader = reader.with_rows("budget_list", budgets).with_values(
+            is_for_screen=True, is_cut_at_dates=True, dimensions=self._dimensions, by=self._dimensions[:1]
+        )
+        self.discount = reader.snapshot.terms["discount"] and in_words("discount", reader.snapshot.terms["discount"])
         self.what_if = " ".join(note.text for note in on_what_if(reader))
-        self._choose_dimensions()
         self._read_summary()
         if self.is_empty:
-            self.misses = reader.records("filter_misses", by=[])
+            self.misses = reader.with_values(by=[]).records("filter_misses")
             return
         self._read_attention()
         self._read_charts()
         self._read_budgets()
         self._read_changes()
-        self.savings = reader.records("savings", by=[])
+        self.savings = self._reader.with_values(by=[]).records("savings")
         self._read_trees()
-        if staleness := reader.staleness():
-            self.notes.append(Note(staleness, UNKNOWN))
 
     def _is_own(self, label: str | None) -> bool:
         """Whether all tasks of a budget with this label are among those whose figures the page may hold."""
@@ -64,27 +78,25 @@ class Content:
         keys = {each.partition("=")[0] for each in labels}
         return not labels or (label in labels and (len(keys) == 1 or label.startswith("team=")))
 
-    def _choose_dimensions(self) -> None:
+    def _choose_dimensions(self, payer: str) -> None:
         given = [each for each in self.options.by if each != "period"]
-        payer = self._reader.terms.used["charge_by"]
         wanted = list(dict.fromkeys([*(given or [payer] * bool(self._names(payer))), "agent", "model"]))
         self._dimensions = wanted[:MOST_DIMENSIONS]
         self.team_key = next((_noun(each) for each in wanted if each.startswith("label:")), "team")
         self._note_if(len(wanted) > MOST_DIMENSIONS, f"The cost is grouped in only the first {MOST_DIMENSIONS} ways.")
-        self._runner.bind(dimensions=self._dimensions, by=self._dimensions[:1])
 
     def _read_summary(self) -> None:
         self.statuses = Statuses(records_of(self._reader.report(REPORTS["status-over-time"])))
-        self.span = self._runner.row("dashboard_span")
+        self.span = self._reader.row("dashboard_span")
         self.dates = words.dates(self.options, self.span)
         about = About(self._reader, REPORTS["spend-over-time"])
         self.total = about.total
         self.is_empty: bool = self.total["tokens"] is None and not self.statuses.has_any
-        subjects = [each for each in subjects_of(about.report) if each not in (*SAID_OTHERWISE, ledgers.on_ledgers)]
+        subjects = [each for each in subjects_of(about.report) if each not in (*SAID_OTHERWISE, on_ledgers)]
         self.notes = [note for subject in subjects for note in subject(about)]
         # Explaining would compare each tree with the server's total, even where their sums agree.
-        self.notes += ledgers.on_ledgers(replace(about, is_explaining=False))
-        self.closing_notes = list(closing.on_differences(About(self._reader, REPORTS["cost"])))
+        self.notes += on_ledgers(replace(about, is_explaining=False))
+        self.closing_notes = list(on_differences(self._reader))
 
     def _read_attention(self) -> None:
         rows = self._reader.records("dashboard_alerts")
@@ -119,28 +131,29 @@ class Content:
             for row in rows[:MOST_BUDGETS]
         ]
         self._note_cut(len(self.budgets), len(rows), "monthly budgets")
-        self.budget_notes = list(notes_on_budgets(self._reader))[:MOST_BUDGETS] if rows else []
+        self.budget_notes = list(on_budgets(self._reader))[:MOST_BUDGETS] if rows else []
 
     def _read_changes(self) -> None:
         self.changes = [self._changes(each) for each in self._dimensions if each != "root"]
-        self.comparison = self._runner.row("dashboard_comparison")
+        self.comparison = self._reader.row("dashboard_comparison")
 
     def _read_trees(self) -> None:
-        trees.choose_leading_trees(self._runner)
-        changed = self._reader.records("cost_changes", by=["root"])
-        dearest = trees.dearest_trees(self._runner)
-        self.trees = dearest[: trees.MOST_TREES]
-        self.tool_notes = list(tools.on_tool_calls(About(self._reader, REPORTS["tools"])))
+        # The dearest and the most changed, so that no query reads the others. One more tells if any is left out.
+        roots = [row["root_key"] for row in self._reader.records("dashboard_roots", most_trees=MOST_TREES + 1)]
+        leading = self._reader.with_values(trees=roots, by=["root"])
+        changed, by_task = leading.records("cost_changes"), leading.with_values(by=["root", "task"])
+        dearest = dearest_trees(by_task)
+        self.trees = dearest[:MOST_TREES]
+        self.tool_notes = list(notes_on("tool_doubts", by_task.row("tool_doubts")))
         keys = [row["root_key"] for row in changed + self.trees] + [row["top_task_key"] for row in self.savings]
         keys += [row["task_key"] for row in self.waits + self.limits]
         keys += [row["task_key"] for tree in self.trees for row in tree["tasks"] + tree["tools"]]
-        self._runner.bind(trees=None)
         self.tasks = self._tasks(list(filter(None, keys)))
         self.changed_trees = [row | _group("root", row["root_key"], self.tasks) for row in changed[:MOST_CHANGED_TREES]]
         self._note_if(
             len(changed) > MOST_CHANGED_TREES, f"Only the {MOST_CHANGED_TREES} most changed trees are listed."
         )
-        self._note_if(dearest != self.trees, f"Only the {trees.MOST_TREES} dearest trees are shown, by priced cost.")
+        self._note_if(dearest != self.trees, f"Only the {MOST_TREES} dearest trees are shown, by priced cost.")
 
     def _cost(self, dimension: str, calendar: Calendar) -> Row:
         rows = self._named(
@@ -158,7 +171,7 @@ class Content:
         return {"noun": _noun(dimension), "groups": rows, "chart": calendar.chart(series, is_money=True)}
 
     def _changes(self, dimension: str) -> Row:
-        rows = records_of(self._runner.relation("dashboard_changes", dimension=dimension).limit(MOST_GROUPS + 1))
+        rows = records_of(self._reader.runner.relation("dashboard_changes", dimension=dimension).limit(MOST_GROUPS + 1))
         remark = f"By {_noun(dimension)}, only the {MOST_GROUPS} largest changes are listed."
         self._note_if(len(rows) > MOST_GROUPS, remark)
         return {"noun": _noun(dimension), "rows": self._named(dimension, rows[:MOST_GROUPS])}
@@ -171,11 +184,8 @@ class Content:
         rows = self._reader.records("dashboard_tasks", task_keys=keys, team_key=self.team_key)
         return {row["task_key"]: row for row in rows}
 
-    def _read_names(self, dimension: str) -> list[str]:
-        return [row["name"] for row in self._reader.records("dashboard_names", dimension=dimension)]
-
     def _leading(self, name: str, nouns: str, most: int) -> list[Row]:
-        rows = records_of(self._runner.defined_relation(name).limit(most))
+        rows = records_of(self._reader.runner.defined_relation(name).limit(most))
         self._note_cut(len(rows), rows[0]["row_count"] if rows else 0, nouns)
         return rows
 
@@ -200,3 +210,32 @@ def _group(dimension: str, name: str | None, tasks: dict[str, Row]) -> Row:
 
 def _in_chart(group: Row) -> str:
     return " ".join(words.short(part, 40) for part in (group["label"], group["task_id"]) if part)
+
+
+def dearest_trees(reader: Reader) -> list[Row]:
+    tasks = reader.records("dashboard_tree_tasks", most_tasks=MOST_TASKS)
+    tools = reader.records("dashboard_tools", most_tools=MOST_TOOLS)
+    return [
+        _tree(list(rows), [tool for tool in tools if tool["root_key"] == root])
+        for root, rows in groupby(tasks, key=lambda row: row["root_key"])
+    ]
+
+
+def _tree(tasks: list[Row], tools: list[Row]) -> Row:
+    return {
+        **tasks[0]["whole"],
+        "root_key": tasks[0]["root_key"],
+        "tasks": _with_levels(tasks),
+        "more_tasks": tasks[0]["row_count"] - len(tasks),
+        "tools": tools,
+    }
+
+
+def _with_levels(tasks: list[Row]) -> list[Row]:
+    """A task's level is the number of shown tasks above it. A filter may have left its parent out."""
+    ends: list[int] = []
+    for task in tasks:
+        ends = [end for end in ends if task["tree_position"] < end]
+        task["level"] = len(ends)
+        ends.append(task["tree_position"] + task["subtree_size"])
+    return tasks

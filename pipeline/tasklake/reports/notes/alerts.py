@@ -7,11 +7,10 @@ from decimal import Decimal
 
 import msgspec
 
-from tasklake.api.exclusion import how_to_exclude
+from tasklake.api.names import how_to_exclude
 from tasklake.graph.runner import Row
-from tasklake.reports.notes.backlog import backlog
-from tasklake.reports.notes.events import about_estimates
-from tasklake.reports.notes.note import LEAST_WARNED_SHARE, UNKNOWN, Note, Total, share_of
+from tasklake.reports.notes.note import LEAST_WARNED_SHARE, Note, notes_on, share_of
+from tasklake.reports.notes.subjects import about_estimates
 from tasklake.reports.options import flag_of
 from tasklake.reports.reader import Reader
 from tasklake.terms.stated import named_terms
@@ -19,6 +18,8 @@ from tasklake.text import counted, dollars
 
 LONGEST_TITLE = 80
 PUBLIC_COLUMNS = ("rule", "subject", "amount_usd", "message", "cost_basis")
+_UNWATCHED = "its newer spend is unknown and raises no alert"
+_DRY_RUN = ["export", "--dry-run"]
 
 
 class Alert(msgspec.Struct, omit_defaults=True):
@@ -120,32 +121,15 @@ class Messages:
         return f"{moment.astimezone(self._zone):%Y-%m-%d %H:%M} {self._zone.key}"
 
 
-_UNWATCHED = "its newer spend is unknown and raises no alert"
-_DRY_RUN = ["export", "--dry-run"]
-
-
 def about_fault(subject: str, error: str) -> str:
     """For a failure that is not a source's."""
     return f"Something is wrong with {subject}, so figures and alerts may be missing. {' '.join(error.split())}"
 
 
 def notes_on_alerts(reader: Reader) -> Iterator[Note]:
-    row = reader.runner.row("alert_coverage")
-    if row["as_of"]:
-        yield Total(f"As of the last export, at {row['as_of']:%Y-%m-%d %H:%M} {reader.options.zone.key}.")
-    else:
-        yield Total("No export has succeeded yet, so no spend is known.")
-    if reader.manifest.is_demo:
-        yield Total("These tasks are simulated.")
-    if estimated := row["estimated_usd"]:
-        text = f"{dollars(estimated)} of the recent cost is estimated, without cached input, and so is its time."
-        yield Note(text, share_of(estimated, row["cost_usd"]), about_estimates(reader))
-    if row["backlog_usd"]:
-        yield Note(f"{dollars(row['backlog_usd'])} of backlog counts toward budgets, but is no spike or runaway.")
-    if row["rules_off"]:
-        yield Note(f"These rules are off: {', '.join(row['rules_off'])}.")
-    if staleness := reader.staleness():
-        yield Note(staleness, UNKNOWN)
+    row = reader.row("alert_coverage")
+    facts = row | about_estimates(reader, row["estimated_usd"]) | {"zone": reader.options.zone.key}
+    return notes_on("alert_coverage", facts, has_no_export=not row["as_of"], is_demo=reader.manifest.is_demo)
 
 
 def _budget(alert: Alert) -> tuple[list[str], list[str]]:
@@ -209,7 +193,7 @@ def _doubts(alert: Alert) -> Iterator[str]:
     if alert.unpriced_tokens:
         yield f"{alert.unpriced_tokens:,} unpriced tokens come on top."
     if alert.backlog_usd and share_of(alert.backlog_usd, alert.amount_usd) >= LEAST_WARNED_SHARE:
-        yield backlog(dollars(alert.backlog_usd), 0).text
+        yield f"Backlog: {dollars(alert.backlog_usd)}, from before the first export, may be older than dated."
 
 
 def _task(key: str, title: str | None) -> str:
@@ -225,7 +209,9 @@ def _id(key: str) -> str:
 def _what_if_flags(reader: Reader) -> list[str]:
     """Without them, a command would go by the lake's terms, and show another amount."""
     flags = []
-    for name, value in (reader.terms.what_if if reader.terms.recorded else named_terms(reader.options.what_if)).items():
+    for name, value in (
+        reader.snapshot.what_if if reader.snapshot.recorded else named_terms(reader.options.what_if)
+    ).items():
         if name == "regional_premium":
             flags.append("--regional-premium" if value else "--no-regional-premium")
         else:

@@ -1,74 +1,89 @@
-"""Closed months: the totals of statements and charges, what can still change, and where live cost differs."""
+"""The facts for the notes on closed months, statements and charges, and on Google's bill."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
+from tasklake.dates import GOOGLES_ZONE
 from tasklake.graph.runner import Row
-from tasklake.pricing.currencies import money
-from tasklake.reports.notes.about import About
-from tasklake.reports.notes.note import UNKNOWN, Note, Total, share_of
+from tasklake.pricing.cells import money
+from tasklake.reports.notes.note import Note, notes_on
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
-from tasklake.text import counted, dollars, some_of
-
-GOOGLES_ZONE = "America/Los_Angeles"
-# Google's month begins 8 hours after UTC's.
-SHARE_OF_ZONE = 8 / (30 * 24)
+from tasklake.text import dollars, some_of
 
 
-def on_statements(about: About) -> Iterator[Note]:
+def on_statements(reader: Reader, name: str) -> Iterator[Note]:
     """For every report that reads a statement's lines."""
-    reader, options, name = about.reader, about.options, about.report.model.name
-    closes = {row["month"]: row for row in reader.records("standing_closes")}
-    totals = reader.runner.row("focus_totals" if name == "focus" else "statement_totals")
-    month = options.month and f"{options.month:%Y-%m}"
+    options, closes = reader.options, standing_closes(reader)
+    totals = reader.row("focus_totals" if name == "focus" else "statement_totals")
+    month = f"{options.month:%Y-%m}" if options.month else None
     if name == "charges":
-        yield from _on_charges(about, closes, totals)
+        yield from _on_charges(reader, closes, totals)
     elif name in ("statement", "focus"):
-        yield _total(reader, closes, totals)
+        is_shared = options.is_filtered and reader.row("sharing")["is_asked_shared"]
+        cost, is_dated = (
+            _cost_of(totals) + (", before shared cost" if is_shared else ""),
+            options.since or options.until,
+        )
+        dates = is_dated and not month and options.describe_dates()
+        facts = {"month": options.month, "state": "closed" if month in closes else "open", "zone": options.zone.key}
+        yield from notes_on("statement_totals", facts, cost=cost, dates=dates, is_everything=not is_dated)
     if name == "focus":
-        yield from _on_focus(reader, totals)
-    elif tokens := totals["frozen_unpriced_tokens"]:
-        text = f"Unpriced: {tokens:,} tokens had no price at the close, and are left out."
-        yield Note(text, share_of(tokens, totals["tokens"]), "A rate in the setting `prices` brings a correction.")
-    if month and month in closes:
-        yield from _on_close(closes[month], options)
+        yield from notes_on("focus_totals", totals, lacks_account=not options.parameters()["billing_account"])
     else:
-        yield from _on_open_months(reader)
-    if name != "focus" and (name == "charges" or reader.runner.row("sharing")["is_asked_shared"]):
-        yield from _on_payers(reader)
+        yield from notes_on("frozen_prices", totals)
+    if month and month in closes:
+        yield from notes_on("close", closes[month])
+        for text in () if options.is_filtered else closes[month]["notes"] or ():  # They speak of every team's spend.
+            yield from notes_on("note_of_close", text=text)
+    else:
+        yield from _on_open_months(reader, month)
+    if name != "focus" and ((sharing := reader.row("sharing"))["is_asked_shared"] or name == "charges"):
+        rows = reader.runner.defined_relation("statement_rows")
+        has_no_payer = sharing["allocate"] and rows.aggregate("count(*) > 0 and count(payer) = 0").fetchall() == [
+            (True,)
+        ]
+        yield from notes_on("sharing", sharing, is_unshared=not sharing["allocate"], has_no_payer=has_no_payer)
 
 
-def on_lost_months(reader: Reader) -> list[str]:
+def standing_closes(reader: Reader) -> dict[str, Row]:
+    return {row["month"]: row for row in reader.records("standing_closes")}
+
+
+def on_lost_months(reader: Reader) -> list[Note]:
     """What is lost of each closed month up to the reader's, and how to go on."""
+    rows = reader.records("lost_closes")
     return [
-        f"{row['month']} is closed, but its frozen {'lines' if row['has_lost_lines'] else 'labels'} are lost from the "
-        "lake. Restore the lake from a backup. Or undo each close from the latest back to it, ending with "
-        f"`tasklake close --reopen {row['month']}`, and close them again: the figures may then differ from those sent."
-        for row in reader.records("lost_closes")
+        note
+        for row in rows
+        for note in notes_on("lost_closes", row, part="lines" if row["has_lost_lines"] else "labels")
     ]
 
 
-def on_differences(about: About) -> Iterator[Note]:
+def on_differences(reader: Reader, is_explaining: bool = True) -> Iterator[Note]:
     """Where `report cost`, which is live, differs from a closed month."""
-    reader, options = about.reader, about.options
+    options = reader.options
     is_dated = options.since or options.until or "period" in options.by
-    if not reader.manifest.log_files("log_closes") or not (about.is_explaining or is_dated):
+    if not reader.manifest.log_files("log_closes") or not (is_explaining or is_dated):
         return
-    closes = [close for close in reader.records("standing_closes") if _is_touched(close, options)]
+    if not (closes := [close for close in reader.records("standing_closes") if _is_touched(close, options)]):
+        return
     for close in closes:
         if options.month and close["month"] == f"{options.month:%Y-%m}" and close["started_at"] != options.since:
-            text = (
-                f"{close['month']} was closed in {close['tz']}, so its statement covers other hours than this report."
-            )
-            yield Note(text, SHARE_OF_ZONE, f"Add --tz {close['tz']} for the same hours.")
-    if closes:
-        # With no month, the dates choose lines by when their spend fell, whichever statement holds them.
-        reader.runner.bind(month=None)
-        if lost := on_lost_months(reader):
-            yield Note(lost[0], UNKNOWN)
-        else:
-            yield from map(_difference, reader.records("cost_differences"))
-        reader.runner.bind(month=options.month)
+            yield from notes_on("other_hours", close)
+    # With no month, the dates choose lines by when their spend fell, whichever statement holds them.
+    by_dates = reader.with_options(month=None)
+    yield from (lost := on_lost_months(by_dates)[:1])
+    for row in () if lost else by_dates.records("cost_differences"):
+        live, closed = dollars(row["live_usd"]), dollars(row["closed_usd"])
+        yield from notes_on(
+            "cost_differences", row, totals="" if live == closed else f": it was {closed}, and is now {live}"
+        )
+
+
+def on_zone(zone: str, first_step: str = "") -> Iterator[Note]:
+    """For a lake whose zone is not fixed yet, or has just been."""
+    return notes_on("zone", is_other=zone not in (GOOGLES_ZONE, "US/Pacific"), first_step=first_step)
 
 
 def described(total: Row) -> str:
@@ -98,34 +113,14 @@ def invoice_compared(close: Row) -> str:
     return f"{start} {dollars(abs(difference))} ({share:.1%}) {side} the month's usage, {dollars(usage)}."
 
 
-def on_zone(zone: str, first_step: str = "") -> Iterator[Note]:
-    """For a lake whose zone is not fixed yet, or has just been."""
-    advice = f'To match the bill, {first_step}set tz = "{GOOGLES_ZONE}" and run `tasklake terms --apply`.'
-    if zone not in (GOOGLES_ZONE, "US/Pacific"):
-        yield Note("Google bills by Pacific time, and the first close fixes the zone of all.", SHARE_OF_ZONE, advice)
-
-
-def _total(reader: Reader, closes: dict[str, Row], totals: Row) -> Total:
-    """Only --month gives one month's statement, so only then is the total called that month's."""
-    options = reader.options
-    is_shared = options.is_filtered and reader.runner.row("sharing")["is_asked_shared"]
-    cost = _cost_of(totals) + (", before shared cost" if is_shared else "")
-    if options.month:
-        month = f"{options.month:%Y-%m}"
-        return Total(f"Total for {month} ({'closed' if month in closes else 'open'}, {options.zone.key}): {cost}.")
-    if options.since or options.until:
-        return Total(f"Total of the spend {options.describe_dates()}, in {options.zone.key}, on any statement: {cost}.")
-    return Total(f"Total of all statements ({options.zone.key}): {cost}.")
-
-
 def _cost_of(total: Row) -> str:
     cost = "an unknown cost" if total["cost_usd"] is None else dollars(total["cost_usd"])
     adjustments = f", with {dollars(total['adjustment_usd'])} of adjustments" if total["adjustment_usd"] else ""
     return f"{cost} for {total['tokens']:,} tokens{adjustments}"
 
 
-def _on_charges(about: About, closes: dict[str, Row], totals: Row) -> Iterator[Note]:
-    options, amounts, sums = about.options, [], about.reader.records("charge_totals")
+def _on_charges(reader: Reader, closes: dict[str, Row], totals: Row) -> Iterator[Note]:
+    options, amounts, sums = reader.options, [], reader.records("charge_totals")
     for row in sums:
         amount = "an unknown amount" if row["amount"] is None else money(row["amount"], row["currency"])
         corrections = money(row["correction_amount"], row["currency"])
@@ -133,14 +128,18 @@ def _on_charges(about: About, closes: dict[str, Row], totals: Row) -> Iterator[N
             amount += f" (with {corrections} of corrections)" if row["usage_amount"] else " of corrections"
         amounts.append(amount)
     asked = [close for close in closes.values() if _is_touched(close, options)]
-    state = f"{some_of(totals['open_months'])} open" if totals["open_months"] and not options.month else None
-    state = state or ("closed" if asked else "open")
-    yield Total(f"Charges for {_months(options)} ({state}, {options.zone.key}): {' and '.join(amounts) or 'none'}.")
-    if (invoiced := [close for close in asked if invoice_of(close)]) and not options.is_filtered:
-        if any(row["correction_amount"] for row in sums):
-            yield Total("Corrections to months with no invoice come on top.")
-        yield from (Note(f"{close['month']}: {invoice_compared(close)}") for close in invoiced)
-    yield Note("A correction to a month with an invoice only moves money between groups, in that invoice's currency.")
+    invoiced = [close for close in asked if invoice_of(close) and not options.is_filtered]
+    open_months = totals["open_months"] and not options.month and f"{some_of(totals['open_months'])} open"
+    yield from notes_on(
+        "charge_totals",
+        months=_months(options),
+        state=open_months or ("closed" if asked else "open"),
+        zone=options.zone.key,
+        amounts=" and ".join(amounts) or "none",
+        has_more_corrections=invoiced and any(row["correction_amount"] for row in sums),
+    )
+    for close in invoiced:
+        yield from notes_on("invoice", close, comparison=invoice_compared(close))
 
 
 def _months(options: Options) -> str:
@@ -152,50 +151,14 @@ def _months(options: Options) -> str:
     return f"{first} and later" if first else f"{last} and earlier" if last else "all months"
 
 
-def _on_focus(reader: Reader, totals: Row) -> Iterator[Note]:
-    if tokens := totals["unpriced_tokens"]:
-        text = (
-            f"FOCUS allows no unknown cost, so {tokens:,} tokens have a BilledCost of 0 and the x_CostBasis unpriced."
-        )
-        yield Note(text, share_of(tokens, totals["tokens"]))
-    if not reader.runner.values.get("billing_account"):
-        yield Note(
-            'BillingAccountId is "unknown", as tasks do not name theirs.', 0, "Set billing_account in tasklake.toml."
-        )
-
-
-def _on_close(close: Row, options: Options) -> Iterator[Note]:
-    text = f"{close['month']} was closed on {close['closed_at']:%Y-%m-%d}, and its statement no longer changes."
-    yield Note(text, 0, f"Its pricing was: {close['pricing']}.")
-    if not options.is_filtered:  # They speak of every team's spend.
-        yield from (Note(f"At the close: {note}") for note in close["notes"] or ())
-
-
-def _on_open_months(reader: Reader) -> Iterator[Note]:
-    options, books = reader.options, reader.runner.row("books")
-    month, latest, following = options.month and f"{options.month:%Y-%m}", books["latest_month"], books["next_month"]
-    if not month:
-        yield Note("Months that are not closed can still change.")
-    elif latest and month < latest:
-        yield Note(f"{month} was never closed, and can still change.")
-    else:
-        yield Note(f"{month} is not closed, and can still change.", 0, f"`tasklake close {month}` freezes it.")
-    if not latest:
-        yield from on_zone(options.zone.key) if month else ()
-        return
-    yield Note(f"Months begin and end in {books['zone']}, the time zone in which they were closed.")
-    if month and month > following:
-        yield Note(f"Changes to closed months are on the statement of {following}, until a later month is closed.")
-
-
-def _on_payers(reader: Reader) -> Iterator[Note]:
-    terms = reader.runner.row("sharing")
-    shared = f"shared ({terms['allocate']})" if terms["allocate"] else "not shared"
-    yield Note(f"The payer is {terms['charge_by']}, and cost that has none is {shared}.")
-    rows = reader.runner.defined_relation("statement_rows")
-    if terms["allocate"] and rows.aggregate("count(*) > 0 and count(payer) = 0").fetchall() == [(True,)]:
-        text = f"No task has the payer {terms['charge_by']}, so nothing is shared."
-        yield Note(text, UNKNOWN, "Name the payer in the setting `charge_by`.")
+def _on_open_months(reader: Reader, month: str | None) -> Iterator[Note]:
+    books = reader.row("books")
+    latest = books["latest_month"]
+    was_passed, is_past_next = month and latest and month < latest, month and latest and month > books["next_month"]
+    facts = {"month": month, "has_no_month": not month, "can_close": month and not was_passed}
+    yield from notes_on("books", books | facts, was_passed=was_passed, is_past_next=is_past_next)
+    if month and not latest:
+        yield from on_zone(reader.options.zone.key)
 
 
 def _is_touched(close: Row, options: Options) -> bool:
@@ -204,12 +167,58 @@ def _is_touched(close: Row, options: Options) -> bool:
     )
 
 
-def _difference(row: Row) -> Note:
-    month, live, closed = row["usage_month"], dollars(row["live_usd"]), dollars(row["closed_usd"])
-    groups = counted(row["group_count"], "group")
-    totals = "" if live == closed else f": it was {closed}, and is now {live}"
-    return Note(
-        f"{month} is closed, and this report differs from its statement in {groups}{totals}.",
-        share_of(row["moved_usd"], row["closed_usd"]),
-        f"See `tasklake report statement --month {month}`.",
+def on_bill(reader: Reader, cost: Decimal | None) -> Iterator[Note]:
+    rows, row, month = reader.records("reconcile"), reader.row("bill_facts"), f"{reader.options.month:%Y-%m}"
+    billed, quantity, rate = (
+        _sum(rows, f"{name}_usd") for name in ("billed", "quantity_difference", "rate_difference")
     )
+    live, net, moved, rates = cost or Decimal(0), row["net_usd"], row["introductory_usd"] or 0, row["exchange_rates"]
+    rest, left_out, stated = billed - live - quantity - rate, row["left_out"] or [], row["stated_totals"] or []
+    is_stated = any(abs(each - ours) <= row["rounding_usd"] for each in stated for ours in (net, row["before_tax_usd"]))
+    is_converted = row["currencies"] or rates != [1]
+    return notes_on(
+        "bill_facts",
+        row | _beside_close(reader, standing_closes(reader).get(month), live),
+        month=month,
+        has_cost=cost is not None,
+        has_no_cost=cost is None,
+        cost_usd=cost,
+        billed_usd=billed,
+        difference_usd=billed - live,
+        quantity_difference_usd=quantity,
+        rate_difference_usd=rate,
+        unsplit=f", with {dollars(rest)} that can't be split" if rest else "",
+        gross_usd=row["compared_usd"] + moved,
+        credits_usd=row["compared_credits_usd"] - moved,
+        left_out="; ".join(map(_left_out, left_out)),
+        left_out_usd=_sum(left_out, "billed_usd") + _sum(left_out, "credits_usd"),
+        stated_usd=not is_stated and max(stated, default=None),
+        misstated_usd=max(stated, default=0) - net,
+        exchange_rate=is_converted
+        and " to ".join(dict.fromkeys(f"{each.normalize():f}" for each in (rates[0], rates[-1]))),
+        currencies=row["currencies"] or ["its currency"],
+        missing_share=(row["missing_days"] or 0) / 30,
+        grounding_usd=_sum([each for each in rows if each["token_kind"] == "other"], "cost_usd"),
+        unpriced_tokens=_sum(rows, "unpriced_tokens"),
+    )
+
+
+def _beside_close(reader: Reader, close: Row | None, live: Decimal) -> Row:
+    if not close:
+        return {"closed_at": "", "why_not_closed": None}
+    closed = (close["cost_usd"] or 0) - close["adjustment_usd"]
+    causes = [f"it was closed in {close['tz']}, not Pacific time"] if close["tz"] != reader.options.zone.key else []
+    causes += ["this is a what-if"] if reader.snapshot.what_if else []
+    why = dollars(closed) != dollars(live) and (", and ".join(causes) or "spend or rates have changed since")
+    amounts = {"closed_usd": closed, "live_usd": live, "moved_usd": live - closed}
+    return amounts | {"closed_at": f" (closed at {dollars(closed)})", "why_not_closed": why}
+
+
+def _left_out(part: Row) -> str:
+    names = f" ({some_of(part['names'])})" if part["names"] else ""
+    credits = f" with credits of {dollars(part['credits_usd'])}" if part["credits_usd"] else ""
+    return f"{part['reason']} {dollars(part['billed_usd'])}{names}{credits}"
+
+
+def _sum(rows: list[Row], column: str) -> Decimal:
+    return Decimal(sum(row[column] or 0 for row in rows))

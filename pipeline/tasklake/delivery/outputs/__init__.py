@@ -1,1 +1,0 @@
-"""Scheduled outputs: the reports that `[[outputs]]` asks for after every export."""

@@ -1,1 +1,0 @@
-"""Making tables from the log, a part at a time."""

@@ -1,1 +1,0 @@
-"""Changing a lake: its one writer, and the step that makes a draft current."""
