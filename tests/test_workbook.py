@@ -10,19 +10,22 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.months import FLASH, PRO, SECRET, at, december, november, spend
 from support.project import Project, report
+from support.sql_cases import new_runner
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.finance.months import close_month
-from tasklake.finance.summaries import CENT, to_cents
+from tasklake.graph.sql_text import constant
 from tasklake.reports.options import parse_options
 from tasklake.storage import open_storage
 
 FORMULA = "=SUM(A1:A9)"
+CENT = Decimal("0.01")
+AMOUNTS = st.none() | st.decimals(-1000, 1000, places=6) | st.decimals(-1, 1, places=3)
 
 
 @pytest.fixture(scope="module")
@@ -140,11 +143,33 @@ def test_unread_events_and_a_month_before_with_no_price_are_in_plain_view(new_pr
     assert table(book["By model"])["Model"] == ["house-model", "Total"]
 
 
-@given(st.lists(st.none() | st.decimals(-1000, 1000, places=6)))
-def test_rounded_amounts_add_up_and_each_stays_within_a_cent(amounts):
-    exact, cents = [amount or 0 for amount in amounts], to_cents(amounts)
-    assert abs(sum(cents) - sum(exact)) <= CENT / 2
-    assert all(abs(shown - amount) < CENT and shown % CENT == 0 for shown, amount in zip(cents, exact, strict=True))
+@settings(max_examples=40)
+@given(st.lists(st.tuples(AMOUNTS, AMOUNTS, AMOUNTS), min_size=1), AMOUNTS)
+def test_rounded_amounts_add_up_and_each_stays_within_a_cent(teams, shared):
+    """Each team has usage, an adjustment and a share. The cost with no team is all given away."""
+    teams = [*teams, (shared, None, shared and -shared)]
+    rows = ", ".join(
+        f"('{number}', '{line}', {constant(cost, 'decimal(38, 18)')}, {constant(share, 'decimal(38, 18)')}, 0, 0)"
+        for number, (usage, adjustment, team_share) in enumerate(teams)
+        for line, cost, share in (("usage", usage, team_share), ("adjustment", adjustment, None))
+    )
+    runner = new_runner()
+    runner.bind(by=["payer"])
+    runner.supply(
+        "statement", f"from (values {rows}) t (payer, line, cost_usd, allocated_usd, tokens, unpriced_tokens)"
+    )
+    totals = "sum(cost_usd) as cost_usd, sum(cost_usd) filter (line = 'adjustment') as adjustment_usd"
+    runner.supply("statement_totals", f"select {totals} from statement")
+    groups = sorted(runner.records("statement_groups"), key=lambda row: int(row["by_group"]["payer"]))
+
+    usage, adjustments, shares = ([amount or 0 for amount in column] for column in zip(*teams, strict=True))
+    for name, exact in (("usage", usage), ("adjustments", adjustments)):
+        assert all(abs(row[name] - amount) < CENT for row, amount in zip(groups, exact, strict=True))
+    assert abs(sum(row["usage"] + row["adjustments"] for row in groups) - sum(usage + adjustments)) <= CENT / 2
+    assert all(row["allocated"] == 0 for row, share in zip(groups, shares, strict=True) if not share)
+    assert groups[-1]["usage"] + groups[-1]["allocated"] == 0
+    if any(share and share != -(a + b) for a, b, share in zip(usage, adjustments, shares, strict=True)):
+        assert abs(sum(row["allocated"] for row in groups) - sum(shares)) <= CENT / 2
 
 
 def test_the_notes_of_a_sheet_give_the_dates_that_the_report_chose(cli, lake):

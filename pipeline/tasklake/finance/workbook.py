@@ -22,20 +22,16 @@ from tasklake.finance.sheets import (
 )
 from tasklake.finance.statements import in_month
 from tasklake.finance.summaries import (
-    CENT,
     COLUMNS,
-    ZERO,
     Charges,
     Group,
     Key,
     charges_of,
-    grouped,
-    in_cents,
+    group_of,
     key_of,
     replaced_close,
     rows_of,
     summarise,
-    to_cents,
 )
 from tasklake.graph.runner import Row
 from tasklake.pricing.cells import money
@@ -45,6 +41,7 @@ from tasklake.reports.notes.closing import invoice_of
 from tasklake.reports.notes.note import known_sum
 from tasklake.reports.reader import Reader
 
+ZERO = Decimal(0)
 LONGEST_TITLE = 200
 HEADINGS = {"root": "Task tree", "task": "Task"}
 
@@ -59,15 +56,16 @@ def write_workbook(reader: Reader, path: Path, notes: Sequence[str]) -> None:
     by = _shown_dimensions(reader)
     name, sources = month_in_words(month), reader.row("statement_sources")
     groups, charges = summarise(reader), charges_of(reader)
-    details = grouped(reader.records("statement_details"), lambda row: row["dimension"])
-    projects = {project for row in details["model"] for project in row["projects"]}
+    details = reader.records("statement_details")
+    models, trees = ([row for row in details if row["dimension"] == each] for each in ("model", "root"))
+    projects = {project for row in models for project in row["projects"]}
     lines = standing(reader, sources, projects)
-    rates = rate_columns(sources, month, {model for row in details["model"] for model in row["priced_as"]})
+    rates = rate_columns(sources, month, {model for row in models for model in row["priced_as"]})
     tables = [
-        *bridge(reader, sources, name, sum((group.usage for group in groups.values()), ZERO)),
-        *_adjustments(reader, name, groups),
-        Table("By model", [f"{name}, by model"], _models(details["model"])),
-        Table("Top task trees", [f"{name}, by task tree"], _trees(reader, details["root"])),
+        *_bridge(reader, sources, name, [*groups.values()]),
+        *_adjustments(reader, name),
+        Table("By model", [f"{name}, by model"], _models(models)),
+        Table("Top task trees", [f"{name}, by task tree"], _trees(reader, trees)),
     ]
     summary = _summary(reader, month, groups, charges, lines)
     if replaced := replaced_close(reader, sources):
@@ -150,25 +148,19 @@ def _changes(by: Sequence[str], before: Charges, now: Charges) -> list[Column]:
 
 
 def _models(rows: list[Row]) -> list[Column]:
-    groups = in_cents(rows)
+    groups = [*map(group_of, rows)]
     return [*_names(["model"], [(row["name"],) for row in rows]), *_costs(groups), *_tokens(groups)]
 
 
 def _trees(reader: Reader, rows: list[Row]) -> list[Column]:
-    groups, payer = in_cents(rows), reader.row("sharing")["charge_by"]
+    groups, payer = [*map(group_of, rows)], reader.row("sharing")["charge_by"]
     payers = [row["name"] and ", ".join(_name(payer, each) for each in row["payers"]) for row in rows]
     names = Column("Task tree", TEXT, [_name("root", row["name"]) if row["name"] else "All others" for row in rows])
     return [names, _titles(rows), Column(_heading(payer), TEXT, payers), *_costs(groups), *_tokens(groups)]
 
 
-def _adjustments(reader: Reader, name: str, groups: dict[Key, Group]) -> list[Table]:
-    by = reader.options.by
-    same = grouped(
-        rows_of(reader, "statement_adjustments"),
-        lambda row: (row["usage_month"], row["cause"], row["task_key"], key_of(by, row["by_group"])),
-    ).values()
-    rows, costs = [each[0] for each in same], [known_sum(row["cost_usd"] for row in each) for each in same]
-    amounts = to_cents(costs, sum((group.adjustments for group in groups.values()), ZERO))
+def _adjustments(reader: Reader, name: str) -> list[Table]:
+    by, rows = reader.options.by, rows_of(reader, "statement_adjustments")
     tasks = [_name("task", row["task_key"]) if row["task_key"] else "All others" for row in rows]
     columns = [
         Column("Month of use", TEXT, [row["usage_month"] for row in rows]),
@@ -176,8 +168,8 @@ def _adjustments(reader: Reader, name: str, groups: dict[Key, Group]) -> list[Ta
         *_names(_shown_dimensions(reader), [key_of(by, row["by_group"]) for row in rows]),
         *([] if "task" in by else [Column("Task", TEXT, tasks)]),
         _titles(rows),
-        Column("Amount", MONEY, [UNKNOWN if cost is None else each for cost, each in zip(costs, amounts, strict=True)]),
-        Column("Tokens", COUNT, [sum(row["tokens"] for row in each) for each in same]),
+        Column("Amount", MONEY, [UNKNOWN if row["cost_usd"] is None else row["amount"] for row in rows]),
+        Column("Tokens", COUNT, [row["tokens"] for row in rows]),
     ]
     return [Table("Adjustments", [f"Adjustments in {name}"], columns)] if rows else []
 
@@ -219,17 +211,14 @@ def _name(dimension: str, value: Any) -> str:
     return str(value).rpartition("/tasks/")[2] if dimension in COLUMNS else str(value) or "(empty)"
 
 
-def bridge(reader: Reader, close: Row, name: str, usage: Decimal) -> list[Table]:
-    """Only a month with an invoice has one. With a filter it gives those tasks' part, and not the whole invoice.
-
-    `usage` is in cents, as the summary shows it.
-    """
+def _bridge(reader: Reader, close: Row, name: str, groups: list[Group]) -> list[Table]:
+    """Only a month with an invoice has one. With a filter it gives those tasks' part, and not the whole invoice."""
     if not (currency := close["invoice_currency"]):
         return []
     totals = {row["currency"]: row for row in reader.records("charge_totals")}
     invoiced = totals.get(currency, {}).get("usage_amount") or ZERO
-    shares = (row["allocated_usd"] or ZERO for row in rows_of(reader, "statement") if row["line"] == "usage")
-    shared = sum(shares, ZERO).quantize(CENT, ROUND_HALF_UP)
+    usage = sum((group.usage for group in groups), ZERO)
+    shared = sum((group.usage_share_usd for group in groups), ZERO).quantize(Decimal("0.01"), ROUND_HALF_UP)
     steps = {"Usage, at the rates on the sheet Rates": _money(usage)}
     if shared:
         steps["Share of the cost with no payer"] = _money(shared)

@@ -38,8 +38,13 @@ details as (
 )
 
 -- A close holds no title, so this is today's, and can be erased.
-select details.*, title
+select
+    details.*,
+    title,
+    whole_cents(usage_usd, all_usage, dimension, details.name) as usage,
+    whole_cents(adjustment_usd, all_adjustments, dimension, details.name) as adjustments
 from details
+cross join sheet_totals
 left join tasks on tasks.task_key = details.name
 order by
     dimension, dimension = 'root' and details.name is null,

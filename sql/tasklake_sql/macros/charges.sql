@@ -78,8 +78,7 @@ inner join shares
 window of_payer as (partition by weighted.usage_month, weighted.month, weighted.payer);
 
 -- One row per row of `costs`, which with_shares gave: what the group owes for that month by then, in whole cents or yen.
--- A month with an invoice is scaled to it. Every amount is rounded down, and the units that are then missing go to those
--- that lost most.
+-- A month with an invoice is scaled to it.
 create macro in_cents(costs) as table
 with parts as (
     select
@@ -106,13 +105,8 @@ exact_payers as (
 ),
 
 payers as (
-    select
-        usage_month, month, payer,
-        floor(units) + (
-            row_number() over (of_month order by floor(units) - units, payer) <= total_units - sum(floor(units)) over of_month
-        )::int as payer_units
+    select usage_month, month, payer, whole_units(units, total_units, (usage_month, month), payer) as payer_units
     from exact_payers
-    window of_month as (partition by usage_month, month)
 ),
 
 exact_groups as (
@@ -125,12 +119,24 @@ exact_groups as (
 
 select
     usage_month, month, payer, by_group, is_chosen, allocate, part_usd, currency,
-    (floor(units) + (
-        row_number() over (of_payer order by floor(units) - units, by_group, is_chosen)
-        <= payer_units - sum(floor(units)) over of_payer
-    )::int)::bigint * (1000 // units_in_one) * 0.001 as amount
-from exact_groups
-window of_payer as (partition by usage_month, month, payer);
+    whole_units(units, payer_units, (usage_month, month, payer), (by_group, is_chosen))::bigint
+        * (1000 // units_in_one) * 0.001 as amount
+from exact_groups;
+
+-- A row's `units` as a whole number, so that the rows of each `pool` add up to `total`. All are rounded down, and the
+-- units that are then missing go to those that lost most. `place` decides a tie.
+create macro whole_units(units, total, pool, place) as
+    floor(units) + (
+        row_number() over (partition by pool order by floor(units) - units, place)
+        <= total - sum(floor(units)) over (partition by pool)
+    )::int;
+
+-- The same for dollars, which come to whole cents. What is unknown counts as 0.
+create macro whole_cents(usd, total_usd, pool, place) as
+    whole_units(100 * coalesce(usd, 0), 100 * total_usd, pool, place)::bigint * 0.01;
+
+-- Halves go up even below zero, so that adding whole cents before rounding is the same as adding them after.
+create macro nearest_cent(usd) as floor(100 * coalesce(usd, 0) + 0.5)::bigint * 0.01;
 
 -- One row per month, group and currency: what the group owes by that statement, less what it owed by the one before.
 -- `amounts` is what in_cents gave, and `sums` has the rows of the statements. With no dimensions, a group is a payer.
