@@ -1,5 +1,5 @@
 -- One row per priced sum or entry of a chosen task, within the dates or the period before them.
-with spend as not materialized (
+with spend as (
     from priced_sums where is_cut_on_quarters()
     union all by name
     from priced_entries where not is_cut_on_quarters()

@@ -1,6 +1,6 @@
 -- One row per closed month, payer and currency. It follows from the frozen lines, and from the terms that each close took.
 -- Once a month's lines are lost, neither its charges nor any later ones are known.
-with kept_lines as not materialized (
+with kept_lines as (
     from closed_lines where month < coalesce((select min(month) from lost_closes), '9999')
 ),
 
@@ -8,7 +8,7 @@ sets as (
     select labels_id as task_key, key, value from closed_labels
 ),
 
-frozen_sums as materialized (
+frozen_sums as (
     from (
         select
             month, line, usage_month, cause, payer, payer as by_group, true as is_chosen, allocate,

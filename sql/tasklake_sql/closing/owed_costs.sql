@@ -6,7 +6,7 @@ with earlier_lines as (
         and usage_month in (select usage_month from statement_rows)
 ),
 
-all_sums as materialized (
+all_sums as (
     select usage_month, month, payer, by_group, is_chosen, allocate, tokens, cost_usd from statement_rows
     union all
     select usage_month, month, payer, by_group, is_chosen, allocate, sum(tokens), sum(cost_usd)

@@ -1,5 +1,5 @@
 -- One row per model on the statement of $month, one per each of its 25 dearest task trees, and one for the other trees.
-with sums as materialized (
+with sums as (
     select
         model, priced_as, root_key, project, payer, line,
         sum(tokens) as tokens,

@@ -1,7 +1,7 @@
 -- One row per row of task_costs. Where a chosen date falls inside a quarter of an hour, that quarter has single calls.
 --: only_if = "not is_cut_on_quarters()"
 --: like = "task_costs"
-with entries as not materialized (
+with entries as (
     from unsummed_entries where is_in_cut_quarter(spent_at)
 ),
 

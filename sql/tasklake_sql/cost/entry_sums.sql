@@ -14,7 +14,7 @@ with tiers as (
     )
 ),
 
-calls as not materialized (
+calls as (
     select
         entries.*,
         periods.position as agent_period,

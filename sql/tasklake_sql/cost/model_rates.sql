@@ -33,7 +33,7 @@ ids as (
 ),
 
 -- The nearest id wins. Among its rates, the price file's come first, and among those a location's own.
-candidates as materialized (
+candidates as (
     select ids.model, ids.location, rate, min((distance, is_alias, is_built_in, rate.location is null)) as rank
     from ids
     inner join price_list as rate on rate.model = id and coalesce(rate.location, ids.location) = ids.location

@@ -1,6 +1,6 @@
 -- One row per kind of saving and group of --by.
 -- In `savings`, NULL says that a kind can't be told for a sum of spend, and 0 that it would have saved nothing.
-with other_costs as not materialized (
+with other_costs as (
     select
         sums.*,
         null as no_group,

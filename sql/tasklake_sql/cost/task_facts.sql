@@ -1,20 +1,16 @@
 -- One row per task, listed or only named: what it is, how long it took, what it cost and how it behaved.
--- Every join is by the hash of a key, as the keys of a million tasks would not fit in memory several times over.
-with activity as not materialized (
-    select *, hash(task_key) as id from running_activity
-),
-
-own_costs as materialized (
-    select hash(task_key) as id, sum(cost_usd) as cost_usd, sum(unpriced_tokens)::bigint as unpriced_tokens
+with own_costs as (
+    select task_key, sum(cost_usd) as cost_usd, sum(unpriced_tokens)::bigint as unpriced_tokens
     from task_costs
-    group by id
+    group by task_key
 ),
 
 subtrees as (
-    select id, sum(cost_usd) over subtree as cost_usd, count(unpriced_tokens) over subtree > 0 as has_spend
-    from (select *, hash(task_key) as id, hash(root_key) as tree from task_activity where depth > 0 or subtree_size > 1)
-    left join own_costs using (id)
-    window subtree as (partition by tree order by tree_position rows between current row and subtree_size - 1 following)
+    select task_key, sum(cost_usd) over subtree as cost_usd, count(unpriced_tokens) over subtree > 0 as has_spend
+    from task_activity
+    left join own_costs using (task_key)
+    where depth > 0 or subtree_size > 1
+    window subtree as (partition by root_key order by tree_position rows between current row and subtree_size - 1 following)
     qualify subtree_size > 1
 )
 
@@ -36,14 +32,14 @@ select
     waiting_seconds,
     own_tokens,
     -- Nothing costs nothing, at any rate.
-    if(own_tokens = 0 and own_costs.id is null, 0, own_costs.cost_usd) as own_cost_usd,
+    if(own_tokens = 0 and own_costs.task_key is null, 0, own_costs.cost_usd) as own_cost_usd,
     if(subtree_size = 1, own_cost_usd, if(subtree_tokens = 0 and not has_spend, 0, subtrees.cost_usd)) as subtree_cost_usd,
     coalesce(unpriced_tokens, if(own_tokens is null, null, 0)) as own_unpriced_tokens,
     model_call_count, cached_share, peak_prompt_tokens, tool_call_count, tool_error_count, longest_error_streak
-from activity
-left join (select hash(task_key) as id, title from tasks) as titles on titles.id = activity.id
+from running_activity as activity
+left join (select task_key, title from tasks) using (task_key)
 left join (select distinct agent_key, started_at, ended_at, model from applied_models where model_key = '') as choices
     on agent_key = coalesce(model_agent_key, '') and last_spent_at >= choices.started_at and last_spent_at < choices.ended_at
-left join own_costs on own_costs.id = activity.id
-left join subtrees on subtrees.id = activity.id
-left join (select hash(task_key) as id, label_map from label_sets) as sets on sets.id = activity.id
+left join own_costs using (task_key)
+left join subtrees using (task_key)
+left join label_sets using (task_key)

@@ -3,7 +3,7 @@
 --: [parameters]
 --: most_groups = { type = "bigint", meaning = "How many groups keep their name." }
 --: dimension = { type = "varchar", meaning = "One of the page's dimensions.", default = "model" }
-with named as not materialized (
+with named as (
     select by_group.period, by_group[group_columns([$dimension])[1]]::varchar as name, * exclude (by_group)
     from dashboard_sums
     where is_counted

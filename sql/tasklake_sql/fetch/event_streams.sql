@@ -5,7 +5,7 @@
 --   check   It waits for input, or the server has refused it. From `check_at` on, it is worth another look.
 -- It is read once, so a copy would only take memory.
 --: materialize = false
-with unsettled as materialized (
+with unsettled as (
     from unsettled_tasks
 ),
 

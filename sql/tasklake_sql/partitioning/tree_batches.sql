@@ -14,7 +14,7 @@ with members as materialized (
 ),
 
 -- Stored, as each reading of the inputs holds the keys of all affected tasks in memory.
-mentions as materialized (
+mentions as (
     select task_hash as mentioned, tree from members
     union all
     select parent_hash, tree from members where has_parent

@@ -11,7 +11,7 @@ labelled_tasks as materialized (
     select * from label_objects left join label_columns('task_labels', $by) using (task_key)
 ),
 
-entries as not materialized (
+entries as (
     select coalesce(labels, '{}') as labels, grouped.*, labelled_tasks.* exclude (task_key, labels)
     from with_groups('chosen_entries', ['project'] || list_intersect($by, ['task', 'root', 'title', 'depth', 'period'])) as grouped
     left join labelled_tasks using (task_key)

@@ -1,7 +1,7 @@
 -- One row per change in a task's own tokens, with the time at which it counts as spent.
 -- That is the export that saw it, if the task was running then. Otherwise it is the task's last change of status, and
 -- no earlier than the export before that read the task. Later versions move no date, so a resumed task keeps its past.
-with changes as materialized (
+with changes as (
     select
         spend_changes.*,
         lag(observed_at) over (partition by spend_changes.id order by spend_changes.run_number) as last_change_at,
@@ -29,7 +29,7 @@ earlier_states as (
     where task_key in (select task_key from changes where run_number < current_run_number)
 ),
 
-stops as materialized (
+stops as (
     select
         * exclude (current_state, seen),
         -- A template stands idle while its runs spend, and so may a parent while its subtask does.

@@ -1,5 +1,5 @@
 -- One row per run that changed a task's own tokens, or first knew them: those in the log, and the one that is new.
-with logged as materialized (
+with logged as (
     select id, run_number, observed_at, tokens, is_backlog
     from log_spend_changes
     inner join tree_members using (task_key)

@@ -7,7 +7,7 @@ with by_month as (
     group by all
 ),
 
-sums as materialized (
+sums as (
     select usage_month, usage_month as month, payer, payer as by_group, true as is_chosen, allocate,
         sum(tokens) as tokens, sum(cost_usd) as cost_usd, sum(unpriced_tokens)::bigint as unpriced_tokens
     from with_payers('by_month', labelled := 'line_labels', paid_by := 'closed_terms')

@@ -1,7 +1,7 @@
 -- One row per tool and group of --by: the counts and durations of its chosen calls.
 -- The report and its notes both read it.
 --: materialize = true
-with chosen_calls as not materialized (
+with chosen_calls as (
     -- With what --by can ask of each call's task. A join that it doesn't need is empty.
     select
         tool_calls.*,

@@ -1,5 +1,5 @@
 -- One row per task that has a label: all of its labels as a map, and as one number.
-with own as materialized (
+with own as (
     select task_key, key, value from task_labels
 ),
 
@@ -9,7 +9,7 @@ numbered as (
     from (select distinct key, value from own)
 ),
 
-ids as materialized (
+ids as (
     select task_key, bit_xor(label_id) as labels_id from own inner join numbered using (key, value) group by task_key
 ),
 

@@ -21,7 +21,7 @@ deepest_holders as (
     group by consumer, unlisted_key
 ),
 
-named_only as materialized (
+named_only as (
     select
         ((select count(*) from numbered_tasks) + row_number() over ())::int as id,
         unlisted_key as task_key,
@@ -51,7 +51,7 @@ linked as (
     left join deepest_holders on deepest_holders.consumer = numbered_tasks.id
 ),
 
-stand_ins as materialized (
+stand_ins as (
     select -row_number() over ()::int as id, fallback_key as task_key
     from (select distinct fallback_key from linked where fallback_key is not null)
     anti join known on known.task_key = fallback_key
