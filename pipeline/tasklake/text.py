@@ -43,7 +43,7 @@ def dollars(amount: Decimal | float | None) -> str:
     if amount is None:
         return UNKNOWN
     cents = _WIDE.quantize(Decimal(amount), Decimal("0.01"))
-    return f"{'-' * (cents < 0)}${cents.copy_abs():,}"
+    return f"{'-' if cents < 0 else ''}${cents.copy_abs():,}"
 
 
 def about_how_long(seconds: float) -> str:

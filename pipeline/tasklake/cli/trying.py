@@ -102,15 +102,15 @@ def _show_reports(console: "Console", storage: "Storage") -> None:
 
 
 def next_commands(lake: str) -> list[str]:
-
     from tasklake.demo import BILL_FILE, RUNAWAY_TASK
 
     at, folder = ("--lake", lake), Path(lake).expanduser()
     bill = folder / BILL_FILE  # In a bucket, it is no file that a command can be given.
+    reconcile = command_line("report", "reconcile", "--month", "2026-11", "--bill", str(bill), *at)
     return [
         command_line("show", RUNAWAY_TASK, *at),
         command_line("report", "statement", "--month", "2026-11", "--by", "label:team", *at),
-        *[command_line("report", "reconcile", "--month", "2026-11", "--bill", str(bill), *at)] * bill.exists(),
+        *([reconcile] if bill.exists() else []),
         command_line("alerts", *at),
         command_line("dashboard", "--output", "dashboard.html", *at),
     ]

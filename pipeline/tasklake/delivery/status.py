@@ -56,7 +56,6 @@ def _is_of(row: Row, parent: Parent, ids: ProjectIds) -> bool:
 
 
 def _status_lines(row: Row) -> list[str]:
-
     lines = [f"{row['scope']}: {counted(row['task_count'], 'task')}, {counted(row['run_count'], 'run')}"]
     if row["last_good_at"]:
         counts = (counted(row[f"{noun}_count"], noun) for noun in ("version", "request", "reject"))
@@ -74,7 +73,6 @@ def _status_lines(row: Row) -> list[str]:
 
 
 def _search_lines(reader: Reader) -> list[str]:
-
     lines = []
     for wildcard, group in groupby(reader.records("latest_searches"), key=lambda row: row["wildcard"]):
         rows = list(group)
@@ -88,7 +86,6 @@ def _search_lines(reader: Reader) -> list[str]:
 
 
 def _close_line(close: Row) -> str:
-
     when = f"{close['closed_at']:%Y-%m-%d %H:%M %Z}"
     return f"Latest closed month: {close['month']} in {close['tz']}, closed {when}: {described(close)}"
 

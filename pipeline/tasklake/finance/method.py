@@ -64,7 +64,8 @@ def standing(reader: Reader, sources: Row, projects: Collection[str]) -> list[st
     state = (
         f"Closed on {sources['closed_at']:%Y-%m-%d}." if sources["closed_at"] else "Not closed: it can still change."
     )
-    where = f", for the project{'s' * (len(projects) > 1)} {some_of(sorted(projects))}" if projects else ""
+    noun = "projects" if len(projects) > 1 else "project"
+    where = f", for the {noun} {some_of(sorted(projects))}" if projects else ""
     lines = [f"{state} The month is in {options.zone.key}{where}.", *filter(None, [_unread_events(sources)])]
     lines += [note.text for note in on_what_if(reader)]
     filters = [f"{word} {name}" for word, name in (("below", options.root), ("agent", options.agent)) if name]

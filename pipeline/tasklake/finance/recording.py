@@ -54,9 +54,13 @@ class Move(NamedTuple):
     unpriced_before: int
     unpriced_after: int
 
+    @property
+    def shown_month(self) -> str:
+        return f"{self.month} (closed)" if self.is_closed else self.month
+
     def __str__(self) -> str:
         before, after = map(cost_in_words, (self.before, self.after), (self.unpriced_before, self.unpriced_after))
-        return f"{self.month}{' (closed)' * self.is_closed}, {self.payer or '(no payer)'}: {before} becomes {after}"
+        return f"{self.shown_month}, {self.payer or '(no payer)'}: {before} becomes {after}"
 
 
 class Recorded(NamedTuple):
@@ -65,7 +69,9 @@ class Recorded(NamedTuple):
 
 
 def cost_in_words(cost: Decimal | None, unpriced_tokens: int) -> str:
-    return "unpriced" if cost is None else dollars(cost) + " and unpriced tokens" * (unpriced_tokens > 0)
+    if cost is None:
+        return "unpriced"
+    return f"{dollars(cost)} and unpriced tokens" if unpriced_tokens > 0 else dollars(cost)
 
 
 def first_terms(writer: Writer, reading: ReaderSettings) -> Row | None:

@@ -106,7 +106,7 @@ def _print_moves(console: Console, moves: list[Move], verb: str) -> None:
     _say(console, f"\nThat {verb} the cost, with any share of what has no payer:\n")
     cells = [
         [
-            move.month + " (closed)" * move.is_closed,
+            move.shown_month,
             printable(move.payer or "(no payer)"),
             cost_in_words(move.before, move.unpriced_before),
             cost_in_words(move.after, move.unpriced_after),
@@ -115,8 +115,8 @@ def _print_moves(console: Console, moves: list[Move], verb: str) -> None:
         for move in moves
     ]
     print_table(console, ["month", "payer", "before", "after", "change"], cells, [False, False, True, True, True])
-    is_closed = any(move.is_closed for move in moves)
-    _say(console, "\nA closed month keeps its figures. Its change is an adjustment on the next statement." * is_closed)
+    if any(move.is_closed for move in moves):
+        _say(console, "\nA closed month keeps its figures. Its change is an adjustment on the next statement.")
 
 
 def _say(console: Console, heading: str, lines: Iterable[str] = ()) -> None:

@@ -65,8 +65,8 @@ def bare(sql: str) -> str:
     # Quoted texts are set aside, so that the rest is split in one call. Every command does this for a hundred files.
     pieces, texts = _QUOTED_OR_COMMENT.split(sql), []
     for place in range(1, len(pieces), 2):
-        is_text = pieces[place][0] in "'\""
-        texts += [pieces[place]] * is_text
+        if is_text := pieces[place][0] in "'\"":
+            texts.append(pieces[place])
         pieces[place] = "\0" if is_text else " "
     between = " ".join("".join(pieces).split()).split("\0")
     return "".join(chain.from_iterable(zip(between, [*texts, ""], strict=True)))

@@ -57,7 +57,7 @@ def _unique(names: list[str]) -> list[str]:
 
 
 def signed_dollars(change: Decimal | None) -> str:
-    return "+" * (change is not None and change >= Decimal("0.005")) + dollars(change)
+    return f"+{dollars(change)}" if change is not None and change >= Decimal("0.005") else dollars(change)
 
 
 def own_tokens(row: dict[str, Any]) -> str:
@@ -78,7 +78,7 @@ def marked_cost(row: dict[str, Any], prefix: str = "") -> str:
     estimated = row.get(f"{prefix}estimated_usd", cost if basis in ("estimated", "mixed") else 0) or 0
     is_estimated = share_of(estimated, cost) >= LEAST_WARNED_SHARE
     is_partial = share_of(unpriced, row.get(f"{prefix}tokens")) >= LEAST_WARNED_SHARE
-    return "~" * is_estimated + dollars(cost) + "+" * is_partial
+    return f"{'~' if is_estimated else ''}{dollars(cost)}{'+' if is_partial else ''}"
 
 
 def legend_of(cells: Iterable[object]) -> str:

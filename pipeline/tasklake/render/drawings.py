@@ -84,7 +84,7 @@ def _line(row: Row, guide: str, marked_key: str | None) -> list[str | Text]:
     is_main_spender = row["depth"] and (row["own_share_of_root"] or 0) > 0.5
     style = "bold red" if is_main_spender else "" if row["depth"] else "bold"
     remark = " (deleted)" if row["deleted_at"] else "" if row["is_listed"] else " (never listed)"
-    title = "▶ " * (row["task_key"] == marked_key) + printable((row["title"] or row["task_id"])[:60])
+    title = ("▶ " if row["task_key"] == marked_key else "") + printable((row["title"] or row["task_id"])[:60])
     return [
         Text.assemble((guide, "dim"), (title, style), (remark, "dim")),
         Text(printable(row["task_id"]), "dim"),

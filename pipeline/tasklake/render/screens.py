@@ -117,7 +117,9 @@ def print_spend(
     room = MOST_ROWS_IN_TREES // min(len(groups) or 1, most_trees)
     rows = [row for group in groups[:most_trees] for row in group if row["rank"] <= room]
     hidden = sum(group[0]["row_count"] for group in groups[:most_trees]) - len(rows)
-    left_out = [counted(hidden, "smaller task")] * bool(hidden) + ["smaller trees"] * (len(groups) > most_trees)
+    left_out = [counted(hidden, "smaller task")] if hidden else []
+    if len(groups) > most_trees:
+        left_out.append("smaller trees")
     cut = f"Left out: {' and '.join(left_out)}. Use --limit N or --root ID." if left_out else ""
     print_rows(console, report, rows, print_trees, cut)
 
@@ -202,7 +204,8 @@ def cell_of(name: str, row: Row) -> str:
         return "(none)" if row[name] is None else readable("", row[name])
     if name in ("cost_usd", "own_cost_usd"):
         return marked_cost(row, name.removesuffix("cost_usd"))
-    return "~" * (name == "wall_clock_share" and _is_clock_rough(row)) + readable(name, row[name])
+    mark = "~" if name == "wall_clock_share" and _is_clock_rough(row) else ""
+    return mark + readable(name, row[name])
 
 
 def _is_clock_rough(row: Row) -> bool:

@@ -59,7 +59,9 @@ def _identity(task: Row) -> Lines:
 
 
 def _labels(task: Row) -> Lines:
-    yield ", ".join(f"{row['key']}={row['value']}{' (inherited)' * row['is_inherited']}" for row in task["labels"])
+    yield ", ".join(
+        f"{row['key']}={row['value']}{' (inherited)' if row['is_inherited'] else ''}" for row in task["labels"]
+    )
 
 
 def _statuses(task: Row) -> Lines:
@@ -81,7 +83,8 @@ def _budgets(task: Row) -> Lines:
         )
         noun = row["measure"].removesuffix("_seconds").replace("_", " ")
         owner = "" if row["task_key"] == task["task_key"] else f", set on {readable('task_key', row['task_key'])}"
-        yield f"{'~' * (row['is_exact'] is False)}{spent} of {allowed} {noun} ({percent(row['share'])}){owner}"
+        mark = "~" if row["is_exact"] is False else ""
+        yield f"{mark}{spent} of {allowed} {noun} ({percent(row['share'])}){owner}"
     yield from _more(task["budgets"], "limit")
 
 
@@ -113,7 +116,7 @@ def _hours(task: Row) -> Lines:
         yield _sparkline([row["cost_usd"] for row in hours], 48)
         hours, word = [max(hours, key=lambda row: (row["cost_usd"] or 0, row["tokens"]))], "dearest: "
     for row in hours:
-        backlog = " (backlog)" * bool(row["backlog_tokens"])
+        backlog = " (backlog)" if row["backlog_tokens"] else ""
         yield f"{word}{readable('', row['period'])}  {marked_cost(row)} for {row['tokens']:,} tokens{backlog}"
     if not hours and not _is_free(task):
         yield "unknown"

@@ -58,8 +58,9 @@ def _too_large(path: Path, limit: str) -> UsageError:
 
 def _check_layout(path: Path, scan: Scan) -> None:
     if missing := missing_columns(find_fields(scan.headings)):
+        noun = "columns" if len(missing) > 1 else "column"
         raise UsageError(
-            f"{path} is no bill in a known layout. It lacks the column{'s' * (len(missing) > 1)} {'; '.join(missing)}. "
+            f"{path} is no bill in a known layout. It lacks the {noun} {'; '.join(missing)}. "
             "Give a Cost table, Reports grouped by SKU, or rows of the BigQuery billing export, with English headings."
         )
     if heading := repeated_heading(scan.headings):

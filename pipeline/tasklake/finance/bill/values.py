@@ -56,12 +56,10 @@ def typed_rows(
 
     money = {"cost": cost, "negotiated": "negotiated" if cost == "list_cost" else "null::varchar"}
     money |= {name: name for name in ("programs", "other_savings", "credits", "subtotal")}
+    day_parsers = dict.fromkeys(DAYS, "bill_day") | {"started_at": "bill_utc_day"}
     values = [
         *(f"{number(cell, name if name == 'credits' else 'money')} as read_{name}" for name, cell in money.items()),
-        *(
-            f"if({day} <> '', bill_{'utc_' * (day == 'started_at')}day({day})::date, null) as read_{day}"
-            for day in DAYS
-        ),
+        *(f"if({day} <> '', {parser}({day})::date, null) as read_{day}" for day, parser in day_parsers.items()),
         f"{number('amount', 'amount', amount_mark)} as read_amount",
     ]
     unread = " ".join(f"when read_{name} is null then {cell}" for name, cell in money.items())

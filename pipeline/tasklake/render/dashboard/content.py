@@ -80,7 +80,8 @@ class Content:
 
     def _choose_dimensions(self, payer: str) -> None:
         given = [each for each in self.options.by if each != "period"]
-        wanted = list(dict.fromkeys([*(given or [payer] * bool(self._names(payer))), "agent", "model"]))
+        first = given or ([payer] if self._names(payer) else [])
+        wanted = list(dict.fromkeys([*first, "agent", "model"]))
         self._dimensions = wanted[:MOST_DIMENSIONS]
         self.team_key = next((_noun(each) for each in wanted if each.startswith("label:")), "team")
         self._note_if(len(wanted) > MOST_DIMENSIONS, f"The cost is grouped in only the first {MOST_DIMENSIONS} ways.")

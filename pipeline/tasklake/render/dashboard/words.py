@@ -105,7 +105,7 @@ def _tick(start: datetime, grain: str) -> str:
     name = MONTHS[start.month - 1].title()
     if grain == "month":
         return f"{name}<br>{start.year}"
-    return f"{start:%H:%M}<br>" * (grain == "hour") + f"{start.day} {name[:3]}"
+    return f"{start:%H:%M}<br>{start.day} {name[:3]}" if grain == "hour" else f"{start.day} {name[:3]}"
 
 
 def change(row: Row) -> str:

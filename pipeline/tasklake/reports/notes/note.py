@@ -86,7 +86,7 @@ def lines_of(notes: Iterable[Note], is_explaining: bool = False, room: int = MOS
         return lines + rest
     if len(lines) > room:
         return [*lines[: room - 1], f"Add --explain for {counted(len(lines) - room + 1, 'more warning')}."]
-    return (lines + [MORE] * bool(rest))[:room]
+    return [*lines, MORE][:room] if rest else lines
 
 
 def percent_of(share: float) -> str:
