@@ -30,15 +30,15 @@ def template(plan: Plan) -> Rows:
     lake, run_count, export_count = plan.work / "lake", plan.size(20_000), plan.size(200)
     with serving(run_count, OldTemplate) as server:
         export_hourly(server, lake, 1)
-        before = _megabytes(lake)
+        first, before = after_an_hour("tasklake", server, lake, plan), _log_kilobytes(lake)
+        added = _log_kilobytes(plan.work / "copy") - before
+        yield f"a new run of a template that has {run_count:,}", f"{first}; it adds {added:.0f} kB to the log"
         export_hourly(server, lake, export_count)
-        after = _megabytes(lake)
-        following = after_an_hour("tasklake", server, lake, plan)
-    figures = f"from {before:.1f} MB to {after:.1f} MB, or {(after - before) / export_count:.2f} MB an export"
-    yield f"{export_count} hourly exports of a template with {run_count:,} runs", figures
-    yield "the export after those", str(following)
+        added = _log_kilobytes(lake) - before
+        last = after_an_hour("tasklake", server, lake, plan)
+    yield f"the same after {export_count} hourly exports", f"{last}; those have added {added:.0f} kB"
 
 
-def _megabytes(lake: Path) -> float:
+def _log_kilobytes(lake: Path) -> float:
     """Of the current files, without those that wait to be removed."""
-    return sum(file.size for file in read_manifest(open_storage(lake)).files()) / 1e6
+    return sum(file.size for files in read_manifest(open_storage(lake)).log.values() for file in files) / 1e3
