@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from tasklake.emulator.server import Emulator
     from tasklake.export.outcome import Outcome
     from tasklake.storage.base import Storage
 
@@ -114,10 +115,6 @@ def next_commands(lake: str) -> list[str]:
         command_line("alerts", *at),
         command_line("dashboard", "--output", "dashboard.html", *at),
     ]
-
-
-if TYPE_CHECKING:
-    from tasklake.emulator.server import Emulator
 
 
 @click.command()

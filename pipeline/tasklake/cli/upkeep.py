@@ -11,6 +11,9 @@ from tasklake.cli import options
 from tasklake.errors import TasklakeError, UsageError
 from tasklake.text import counted, printable
 
+if TYPE_CHECKING:
+    from tasklake.erasure import Plan
+
 log = logging.getLogger(__name__)
 
 OUT_OF_REACH = (
@@ -94,10 +97,6 @@ def rebuild(lake: str | None, skip_damaged: bool) -> None:
 
     manifest = rebuild_lake(options.opened(lake)[0], skip_damaged=skip_damaged)
     log.info("Rebuilt the tables of %s.", counted(sum(file.rows for file in manifest.tables["tasks"].values()), "task"))
-
-
-if TYPE_CHECKING:
-    from tasklake.erasure import Plan
 
 
 @click.command()
