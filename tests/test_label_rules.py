@@ -11,7 +11,7 @@ import pytest
 import tasklake
 from support.project import Project
 from tasklake.emulator.server import Emulator
-from tasklake.emulator.world import World
+from tasklake.emulator.world import Usage, World
 from tasklake.errors import UsageError
 from tasklake.reports.options import parse_options
 from tasklake.reports.reader import open_reader
@@ -21,6 +21,7 @@ from tasklake.terms.stated import named_terms
 
 # 1,000 tokens are a dollar.
 PRICES = "model,effective_from,input,cached_input,output\nflat,2026-01-01,1000,1000,1000\n"
+TEAMS = {"growth": 4, "ads": 6}
 RULES = """
 [[label_rules]]
 agent = "helpdesk"
@@ -78,6 +79,37 @@ def test_a_rule_that_matches_nothing_is_named_and_its_date_is_in_the_lakes_zone(
     assert cli("terms", "--apply").status == 0
     warning = "No task matches [[label_rules]] number 1, 2."
     assert warning in cli("report", "cost", "--by", "label:team").err
+
+
+def test_a_reorganisation_splits_one_tasks_spend_at_its_date_in_every_report(new_project, cli):
+    project = new_project(datetime(2026, 10, 20, tzinfo=UTC))
+    world = project.world
+    world.call_model(task := world.create("long", "WORKING", model="flat", labels={"team": "growth"}), Usage(4000))
+    world.now = datetime(2026, 11, 1, tzinfo=UTC)
+    world.call_model(task, Usage(6000))
+    world.now = datetime(2026, 11, 20, tzinfo=UTC)
+    project.export(events=True)
+    budgets = "".join(f'[[budgets]]\nname = "{each}"\nlabel = "team={each}"\nmonthly_usd = 9\n' for each in TEAMS)
+    configure(project.lake, f'{budgets}[[label_rules]]\nlabel = "team=growth"\nset = "team=ads"\nsince = 2026-11-01')
+    assert cli("terms", "--apply").status == 0
+
+    def total(name, column, **flags):
+        return sum(row[column] or 0 for row in project.report(name, **flags))
+
+    # Dates that cut a quarter of an hour make the reports read single calls.
+    for dates in ({"since": "2026-10-01"}, {"since": "2026-09-30 10:07", "until": "2026-11-01 00:07"}):
+        for name in ("cost", "cost-entries", "cost-changes", "statement"):
+            rows = project.report(name, by="label:team", **dates)
+            assert {row["label_team"]: row["cost_usd"] for row in rows} == TEAMS, name
+        for team, cost in TEAMS.items():
+            for name in ("cost", "cost-entries", "cost-changes", "spend-over-time"):
+                assert total(name, "cost_usd", label=f"team={team}", **dates) == cost, name
+    for team, cost in TEAMS.items():
+        assert total("spend-per-subtask", "subtree_cost_usd", label=f"team={team}") == cost
+        assert total("spend-per-subtask", "own_tokens", label=f"team={team}") == cost * 1000
+        assert total("monthly-budgets", "spent_usd", since="2026-10-01", label=f"team={team}") == cost
+        assert "No task" not in cli("report", "cost", f"--label=team={team}").err
+    assert project.sql("select labels['team'] as team from task_facts") == [{"team": "ads"}]
 
 
 def test_rules_travel_as_a_flows_parameters(lake):

@@ -127,7 +127,7 @@ def _is_wanted(options: Options, key: str, value: str) -> bool:
 def _only(options: Options, key: str, value: str) -> Options:
     """A budget that covers other values too would show their spend, and so is left out."""
     label, others = f"{key}={value}", (each for each in options.labels if not each.startswith(f"{key}="))
-    return replace(options, labels=(*others, label), budget_label=label)
+    return replace(options, labels=(*others, label), team_label=label)
 
 
 def _escaped(text: str) -> str:

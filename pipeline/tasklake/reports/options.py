@@ -57,8 +57,8 @@ class Options:
     reading: ReaderSettings
     # --since, --until and --month as they were given, unless --tz was too. The lake's zone then cuts them.
     floating_dates: tuple[Moment | None, Moment | None, str | None] | None
-    # For one team's file, the label that a budget must have.
-    budget_label: str | None = None
+    # For one team's file, its label. The file then holds nothing of any other.
+    team_label: str | None = None
 
     def in_lake_zone(self, zone: ZoneInfo) -> "Options":
         return self if self.floating_dates is None else replace(self, **_dates(*self.floating_dates, zone))
@@ -70,7 +70,7 @@ class Options:
 
     def parameters(self) -> dict[str, Any]:
         """The values of the SQL's $parameters. The reader looks up $root."""
-        same = ("since", "until", "month", "grain", "agent", "by", "budget_label")
+        same = ("since", "until", "month", "grain", "agent", "by", "team_label")
         return (
             {name: getattr(self, name) for name in same}
             | self.own

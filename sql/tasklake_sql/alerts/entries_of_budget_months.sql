@@ -2,6 +2,6 @@
 select *
 from priced_sums
 where exists (from budget_list)
-    and is_chosen(task_key)
+    and is_spend_chosen(task_key, labels)
     and spent_at >= (select min(starts_at) from budget_months where is_asked)
     and spent_at < (select max(ends_at) from budget_months where is_asked)

@@ -3,7 +3,7 @@
 --: materialize = true
 with watched as not materialized (
     select
-        task_key, spent_at, project, agent, model, basis, is_backlog, tokens, cost_usd,
+        task_key, labels, spent_at, project, agent, model, basis, is_backlog, tokens, cost_usd,
         if(not is_metered and task_key in (select task_key from unread_tasks), tokens, 0) as unread_tokens,
         -- A sum of calls is dated by its first, and may run on for a quarter of an hour.
         if(is_metered, plus_seconds(spent_at, 900), spent_at) > new_since as is_new,
@@ -15,29 +15,19 @@ with watched as not materialized (
 
     -- A task that has run and has no ledger is dated as its spend would be.
     select
-        task_key, project, agent, 'unreported' as basis, false as is_backlog,
+        task_key, labels, project, agent, 'unreported' as basis, false as is_backlog,
         if(is_running(status) and task_key not in (from retired_tasks), as_of, coalesce(status_updated_at, updated_at, created_at))
             as spent_at
     from tasks
     semi join (from task_spend where spend_source = 'unreported') using (task_key)
+    left join (select task_key, labels from task_facts) using (task_key)
     cross join alert_clock
     where is_template is not true and status not in ('IDLE', 'QUEUED')
 ),
 
 wanted as (
-    select distinct label, split_part(label, '=', 1) as key, split_part(label, '=', 2) as value from budget_list
-),
-
-labelled as (
-    select task_key, label from task_labels inner join wanted using (key, value) where value <> ''
-
-    union all
-
-    -- As with --label, team= stands for the tasks that have no team.
-    select task_key, label
-    from task_spend
-    cross join (from wanted where value = '')
-    anti join (from task_labels where value <> '') using (task_key, key)
+    select list(distinct label) as names, list(distinct split_part(label, '=', 1)) filter (where label is not null) as keys
+    from budget_list
 ),
 
 quarters as (
@@ -49,11 +39,15 @@ quarters as (
         sum(tokens)::bigint as tokens,
         sum(unread_tokens)::bigint as unread_tokens,
         sum(cost_usd) as cost_usd,
-        bool_or(is_chosen(task_key)) as has_chosen_task
+        bool_or(is_spend_chosen(task_key, labels)) as has_chosen_task
     from (
         select *, null::varchar as label from watched
         union all
-        select watched.*, label from watched inner join labelled using (task_key)
+        -- As with --label, team= stands for the tasks that have no team.
+        select watched.*, unnest(list_intersect(names, [key || '=' || coalesce(labels[key], '') for key in keys]))
+        from watched
+        cross join wanted
+        where keys is not null
     )
     where has_dates() or spent_at >= (select history_since from alert_clock)
     group by label, quarter, project, agent, model, basis, is_backlog, backlog_month, is_new

@@ -2,7 +2,7 @@
 with spend as (
     from priced_sums where is_cut_on_quarters()
     union all by name
-    from priced_entries where not is_cut_on_quarters()
+    from entry_costs where not is_cut_on_quarters()
 )
 
 select
@@ -19,4 +19,4 @@ from spend
 cross join compared_dates
 where spend.spent_at >= (select previous_started_at from compared_dates)
     and spend.spent_at < (select ended_at from compared_dates)
-    and is_chosen(task_key)
+    and is_spend_chosen(task_key, labels)

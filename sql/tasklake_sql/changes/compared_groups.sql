@@ -2,7 +2,7 @@
 -- The report and its notes both read it.
 --: materialize = true
 with grouped as (
-    from with_groups('compared_entries', dimensions_or(['model']))
+    from with_own_groups('compared_entries', dimensions_or(['model']))
 )
 
 from changes_by_group('grouped')

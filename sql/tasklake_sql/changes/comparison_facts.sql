@@ -19,7 +19,7 @@ backlog as (
     select coalesce(sum(tokens), 0) as backlog_tokens
     from task_costs
     cross join compared_dates
-    where is_backlog and spent_at < ended_at and is_chosen(task_key)
+    where is_backlog and spent_at < ended_at and is_spend_chosen(task_key, labels)
         and (crosses(previous_started_at) or crosses(started_at))
 )
 

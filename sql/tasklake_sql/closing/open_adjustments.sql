@@ -5,11 +5,15 @@ with lines as (
     where tokens <> 0 or entry_count <> 0
 ),
 
--- `now` is where the line's task belongs today. One with no live spend stays where it was.
+-- `now` is where the line's spend belongs today. A rule with a date can give one task two places, so that of the same
+-- moment comes first. A line whose task has no live spend in that month stays where it was.
 refiled as (
-    select lines.* exclude (place), coalesce(live.place, lines.place) as now
+    select lines.* exclude (place), coalesce(of_moment.place, of_month.place, lines.place) as now
     from lines
-    left join (select distinct task_key, place from lines where is_live) as live using (task_key)
+    left join (select distinct task_key, quarter, place from lines where is_live) as of_moment
+        on of_moment.task_key = lines.task_key and of_moment.quarter = lines.quarter
+    left join (select task_key, usage_month, min(place) as place from lines where is_live group by all) as of_month
+        on of_month.task_key = lines.task_key and of_month.usage_month is not distinct from lines.usage_month
 ),
 
 -- Each cause takes a frozen line from where it was, and puts it where it is now. Causes apply one after another, so a

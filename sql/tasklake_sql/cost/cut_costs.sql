@@ -6,16 +6,16 @@ with entries as (
 ),
 
 sets as (
-    select task_key, any_value(labels) as labels, any_value(labels_id) as labels_id
+    select task_key, quarter_of(spent_at) as quarter, any_value(labels) as labels, any_value(labels_id) as labels_id
     from task_costs
     where is_in_cut_quarter(spent_at)
-    group by task_key
+    group by all
 )
 
 from task_costs where is_in_cut_quarter(spent_at) is not true
 
 union all by name
 
-select * exclude (basis), basis as cost_basis
-from with_costs('entries')
-left join sets using (task_key)
+select * exclude (basis, quarter), basis as cost_basis
+from (select *, quarter_of(spent_at) as quarter from with_costs('entries'))
+left join sets using (task_key, quarter)

@@ -24,7 +24,7 @@ savings as (
         case when cacheable_tokens > 0 then cacheable_usd when cacheable_tokens = 0 then 0 end as cache,
         saving_beside(short_prompt_usd) as long_prompt,
         if(location = 'global', 0, saving_beside(global_usd)) as region
-    from with_groups('other_costs', $by || ['no_group'])
+    from with_own_groups('other_costs', $by || ['no_group'])
 ),
 
 totals as (

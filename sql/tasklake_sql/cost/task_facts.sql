@@ -42,4 +42,4 @@ left join (select distinct agent_key, started_at, ended_at, model from applied_m
     on agent_key = coalesce(model_agent_key, '') and last_spent_at >= choices.started_at and last_spent_at < choices.ended_at
 left join own_costs using (task_key)
 left join subtrees using (task_key)
-left join label_sets using (task_key)
+left join (from label_sets where is_latest) using (task_key)

@@ -2,7 +2,7 @@
 with spend as (
     from priced_sums where is_cut_on_quarters()
     union all by name
-    from priced_entries where not is_cut_on_quarters()
+    from entry_costs where not is_cut_on_quarters()
 )
 
 select
@@ -16,4 +16,4 @@ from spend
 cross join compared_dates
 where ($since is null or spent_at >= (select previous_started_at from compared_dates))
     and ($until is null or spent_at < $until)
-    and is_chosen(task_key)
+    and is_spend_chosen(task_key, labels)

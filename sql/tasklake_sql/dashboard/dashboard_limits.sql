@@ -73,6 +73,7 @@ shares as (
 
 select
     shares.*,
+    task_key in (from shared_subtrees) as is_shared,
     stopped_at,
     greatest(token_share, coalesce(tool_call_share, latest_tool_call_share), wall_clock_share) as share,
     -- Where no status says when it ran out, the use tells. One that ran out at other dates may have been raised.

@@ -2,9 +2,9 @@
 -- place, so that gives it the same colour on every page.
 with uses as (
     select value as name, created_at
-    from task_labels
+    from given_labels
     inner join tasks using (task_key)
-    where not is_inherited and $dimension like 'label:%' and key = $dimension[7:]
+    where $dimension like 'label:%' and key = $dimension[7:]
 
     union all
 

@@ -10,5 +10,5 @@ select
     if(basis = 'estimated', sum(cost_usd), 0) as estimated_usd,
     if(basis = 'unpriced', sum(tokens), 0)::bigint as unpriced_tokens,
     sum(if(may_be_misplaced, tokens, 0))::bigint as misplaced_tokens
-from with_groups('dashboard_entries', ['period'] || $dimensions)
+from with_own_groups('dashboard_entries', ['period'] || $dimensions)
 group by by_group, is_counted, is_previous, basis, is_backlog

@@ -7,7 +7,7 @@ with wanted as (
 ),
 
 known as (
-    from wanted where $labels is null or is_chosen(task_key)
+    from wanted where $labels is null or has_part(task_key)
 )
 
 select task_key, last_segment(task_key) as task_id, title, agent, status, deleted_at, value as team

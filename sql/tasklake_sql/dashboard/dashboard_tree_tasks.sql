@@ -25,7 +25,7 @@ sums as (
             'tokens': sum(tokens) over tree, 'cost_usd': sum(cost_usd) over tree,
             'estimated_usd': sum(estimated_usd) over tree, 'unpriced_tokens': sum(unpriced_tokens) over tree
         } as whole
-    from chosen_spend
+    from (from task_spend where has_part(task_key))
     left join own using (task_key)
     window
         tree as (partition by root_key),

@@ -1,5 +1,5 @@
--- One row per task that spent within the dates. Empty, and so free, without --within-dates.
+-- One row per task with spend that counts toward its tree. Empty, and so free, where trees are not counted again.
 select root_key, task_key, sum(tokens)::bigint as tokens
 from priced_sums
-where is_within_dates() and is_in_range(spent_at)
+where is_recounted() and counts_in_tree(task_key, labels, spent_at)
 group by root_key, task_key

@@ -2,6 +2,6 @@
 -- with --within-dates, of a chosen task and spent within them.
 select *
 from priced_sums
-where is_chosen(task_key)
+where is_spend_chosen(task_key, labels)
     and (not is_within_dates() or is_in_range(spent_at))
     and (is_within_dates() or not has_dates() or root_key in (from dated_roots))

@@ -15,6 +15,32 @@ create macro has_dates() as $since is not null or $until is not null;
 -- The task filter: whether --root, --agent and --label all select the task.
 create macro is_chosen(task) as not has_task_filter() or task in (from chosen_tasks);
 
+-- The same for a row of spend. It goes by its own `labels`, as a rule with a date can give one task's spend two teams.
+create macro is_spend_chosen(task, labels) as is_placed(task) and is_labelled(labels);
+
+-- Whether the filters select the task, or any of its spend within the dates.
+create macro has_part(task) as is_chosen(task) or task in (from spending_tasks);
+
+-- Whether --root, --agent and $trees select the task.
+create macro is_placed(task) as ($root is null and $agent is null and $trees is null) or task in (from placed_tasks);
+
+-- Whether a map of labels meets --label.
+create macro is_labelled(labels) as $labels is null or list_has_all(
+    $labels, [split_part(label, '=', 1) || '=' || coalesce(labels[split_part(label, '=', 1)], '') for label in $labels]
+);
+
+-- The start of the era in which spend falls: the latest of the rules' dates that its quarter of an hour has reached.
+create macro era_of(moment, dates) as list_max([since for since in dates if since <= quarter_of(moment)]);
+
+-- Whether a row of spend counts toward the totals of a tree. A task that is shown counts what it spent under the chosen
+-- labels. Any other counts whole, except in a team's file.
+create macro counts_in_tree(task, labels, moment) as
+    (not is_within_dates() or is_in_range(moment))
+    and (is_labelled(labels) or ($team_label is null and not has_part(task)));
+
+-- Whether a tree's tokens are those of counts_in_tree, and not those of task_spend.
+create macro is_recounted() as is_within_dates() or $labels is not null;
+
 -- Whether --root, --agent, --label or $trees is given.
 create macro has_task_filter() as
     $root is not null or $agent is not null or $labels is not null or $trees is not null;

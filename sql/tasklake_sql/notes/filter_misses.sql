@@ -6,7 +6,7 @@ with wanted_labels as (
 ),
 
 known_keys as (
-    select distinct key from task_labels where not is_inherited
+    select distinct key from given_labels
 ),
 
 wanted as (
@@ -24,7 +24,7 @@ known as (
     union all
     select 'label', '', key from known_keys
     union all
-    select distinct 'label', key || '=', value from task_labels where not is_inherited and key in (select split_part(unnest($labels), '=', 1))
+    select distinct 'label', key || '=', value from given_labels where key in (select split_part(unnest($labels), '=', 1))
 ),
 
 compared as (

@@ -11,7 +11,7 @@ with lives as (
         if($is_by_period, quarter_of(spent_at), null) as last_quarter,
         sum(tokens) as tokens
     from task_costs
-    where is_backlog and ($since is null or spent_at >= $since) and is_chosen(task_key)
+    where is_backlog and ($since is null or spent_at >= $since) and is_spend_chosen(task_key, labels)
     group by all
 )
 

@@ -33,6 +33,8 @@ used as (
     select
         limited.*,
         ran_out_at,
+        -- The dashboard needs the sums for its shares, and hides them itself.
+        $team_label is not null and not $is_cut_at_dates and task_key in (from shared_subtrees) as is_hidden,
         -- A task that was never seen working, between two looks that may have missed it, has not used 0 seconds.
         if(has_unobserved or (seconds = 0 and not is_exact), null, seconds) as wall_clock_seconds,
         if(wall_clock_seconds is null, null, is_exact) as is_wall_clock_exact,
@@ -52,10 +54,10 @@ select
     agent,
     status,
     token_limit,
-    tokens_spent,
+    if(is_hidden, null, tokens_spent) as tokens_spent,
     token_share,
     tool_call_limit,
-    tool_calls_spent,
+    if(is_hidden, null, tool_calls_spent) as tool_calls_spent,
     tool_call_share,
     wall_clock_limit_seconds,
     wall_clock_seconds,

@@ -1,20 +1,7 @@
 -- One row per priced entry, with all that a BI tool would otherwise join.
-with label_objects as (
-    select task_key, to_json(map_from_entries(list_sort(list((key, value)))))::varchar as labels
-    from task_labels
-    where is_chosen(task_key)
-    group by task_key
-),
-
--- Put together first: two joins of every entry to a million tasks would not fit in memory.
-labelled_tasks as materialized (
-    select * from label_objects left join label_columns('task_labels', $by) using (task_key)
-),
-
-entries as (
-    select coalesce(labels, '{}') as labels, grouped.*, labelled_tasks.* exclude (task_key, labels)
-    from with_groups('chosen_entries', ['project'] || list_intersect($by, ['task', 'root', 'title', 'depth', 'period'])) as grouped
-    left join labelled_tasks using (task_key)
+with entries as (
+    select * replace (to_json(labels)::varchar as labels)
+    from with_own_groups('chosen_entries', ['project'] || list_filter($by, lambda each: each <> 'project'))
 )
 
 select

@@ -42,6 +42,7 @@ costs as (
         sum(if(basis = 'unpriced', tokens, 0))::bigint as unpriced_tokens
     from priced_sums
     inner join (from chosen_goals where position = 0) as owners on owners.task_key = goal_task_key
+    where $team_label is null or is_labelled(labels)
     group by all
 )
 

@@ -11,7 +11,7 @@ own_costs as (
         sum(if(basis = 'unpriced', tokens, 0))::bigint as unpriced_tokens,
         bit_or(case basis when 'metered' then 1 when 'estimated' then 2 else 4 end) as bases
     from priced_sums
-    where task_key in (select task_key from members) and (not is_within_dates() or is_in_range(spent_at))
+    where task_key in (select task_key from members) and counts_in_tree(task_key, labels, spent_at)
     group by task_key
 ),
 
@@ -59,7 +59,7 @@ select
     basis_of(bases & 1 > 0, bases & 2 > 0, bases & 4 > 0) as own_cost_basis,
     basis_of(subtree_bases & 1 > 0, subtree_bases & 2 > 0, subtree_bases & 4 > 0) as subtree_cost_basis,
     -- The server's total is for the whole life.
-    if(is_within_dates(), null, tokens_spent) as server_tokens,
+    if(is_whole, tokens_spent, null) as server_tokens,
     subtree_tokens - server_tokens as difference_tokens,
     deleted_at,
     is_listed,
@@ -68,5 +68,5 @@ select
     columns(lambda name: name = 'subtree_size' or ($is_for_screen and name = 'subtree_estimated_usd'))
 from costed
 left join (from tasks where task_key in (select task_key from members)) as tasks using (task_key)
-where is_chosen(task_key) and (not is_within_dates() or subtree_bases is not null)
+where has_part(task_key) and (not is_within_dates() or subtree_bases is not null)
 order by tree_tokens desc nulls last, costed.root_key, tree_position

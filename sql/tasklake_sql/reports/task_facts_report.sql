@@ -1,2 +1,4 @@
 -- One row per row of task_facts that the filters select.
-from task_facts where not is_narrowed() or task_key in (select task_key from created_spend where is_narrowed())
+select * replace (if($team_label is not null and task_key in (from shared_subtrees), null, subtree_cost_usd) as subtree_cost_usd)
+from task_facts
+where not is_narrowed() or task_key in (select task_key from created_spend where is_narrowed())

@@ -1,16 +1,9 @@
--- One row per label that a rule gives a task. Rules apply from the top, each to the labels as those above it left them,
--- and a key that one has set is not set again.
+-- One row per label that a rule gives a task in an era. Rules apply from the top, each to the labels as those above it
+-- left them, and a key that one has set is not set again.
 with recursive looked_at as (
     select task_key, key, value
     from (from labels union all from inherited_labels)
     where key in (select if_key from label_rules) and value <> ''
-),
-
-trees as (
-    select root_key, any_value(agent) filter (where task_key = root_key) as agent, min(created_at) as begun_at
-    from task_spend
-    left join (select task_key, agent, created_at from tasks) using (task_key)
-    group by root_key
 ),
 
 -- Tasks that no rule can tell apart are of one kind, and the rules are worked out once for each kind.
@@ -19,12 +12,13 @@ members as (
         task_key,
         if(agent in (select agent from label_rules), agent, null) as agent,
         split_part(task_key, '/', 2) as project,
-        list_max(list_filter(dates, lambda since: since <= begun_at)) as era,
+        since as era,
+        is_latest,
         labels_id
     from task_spend
-    inner join trees using (root_key)
+    inner join label_eras using (task_key)
+    left join (select task_key as root_key, agent from tasks) using (root_key)
     left join (select task_key, bit_xor(hash(key || '=' || value)) as labels_id from looked_at group by task_key) using (task_key)
-    cross join (select list(distinct since) as dates from label_rules)
 ),
 
 kinds as (
@@ -63,7 +57,7 @@ applied as (
     inner join label_rules using (position)
 )
 
-select task_key, key, value, position
+select task_key, key, value, position, era as since, is_latest
 from members
 inner join applied
     on members.agent is not distinct from kind.agent and members.project = kind.project

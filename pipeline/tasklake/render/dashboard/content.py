@@ -56,6 +56,7 @@ class Content:
         self._names = cache(lambda each: [row["name"] for row in reader.records("dashboard_names", dimension=each)])
         self._choose_dimensions(reader.snapshot.terms["charge_by"])
         budgets = [row for row in reader.records("budget_list") if self._is_own(row["label"])]
+        reader = reader.with_values(team_label=next(iter(options.labels), None))
         self._reader = reader.with_rows("budget_list", budgets).with_values(
             is_for_screen=True, is_cut_at_dates=True, dimensions=self._dimensions, by=self._dimensions[:1]
         )
