@@ -14,7 +14,7 @@ from tasklake.dates import month_range
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.errors import UsageError
-from tasklake.finance.months import close_month
+from tasklake.finance.months import Closing, close_month
 from tasklake.pricing.cells import parse_invoice
 from tasklake.reports.options import parse_options
 from tasklake.storage import open_storage
@@ -35,7 +35,7 @@ def open_lake(tmp_path_factory):
 @pytest.fixture(scope="module")
 def closed_lake(open_lake, tmp_path_factory):
     lake = shutil.copytree(open_lake, tmp_path_factory.mktemp("closed") / "lake")
-    close_month(open_storage(lake), parse_options(month="2026-11"), allow_unpriced=False)
+    close_month(open_storage(lake), parse_options(month="2026-11"), Closing())
     return lake
 
 

@@ -27,7 +27,7 @@ from support.receiver import receiving
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import Goal, Usage, Verifier, World
 from tasklake.errors import UsageError
-from tasklake.finance.months import close_month
+from tasklake.finance.months import Closing, close_month
 from tasklake.pricing.cells import parse_invoice
 from tasklake.reports.catalog import REPORTS
 from tasklake.reports.options import parse_options
@@ -133,7 +133,7 @@ def folder(tmp_path_factory):
         record_terms(folder)
         for month, invoice in INVOICES.items():
             options = parse_options(month=month)
-            close_month(open_storage(project.lake), options, invoice=parse_invoice(invoice), allow_unpriced=False)
+            close_month(open_storage(project.lake), options, Closing(parse_invoice(invoice)))
         for day in (7, 8, 9):
             world.now = at(12, day)
             world.call_model(world.create(status="WORKING", model=PRO), Usage(400_000))

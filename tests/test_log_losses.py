@@ -13,7 +13,7 @@ from support.receiver import receiving
 from support.releases import as_the_first_release_logged_it
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import Grounding, Ledgers, Usage, World
-from tasklake.finance.months import close_month
+from tasklake.finance.months import Closing, close_month
 from tasklake.graph.models import GRAPH
 from tasklake.lake.erasures import erase_tasks
 from tasklake.lake.manifest import log_folder
@@ -49,7 +49,7 @@ def original(tmp_path_factory):
         world.advance(days=12)
         project.export(events=True)
     storage = open_storage(lake)
-    close_month(storage, parse_options(month="2026-11"), allow_unpriced=False)
+    close_month(storage, parse_options(month="2026-11"), Closing())
     with open_writer(storage) as writer:
         erase_tasks(writer, f"select '{world.key(child)}' as task_key, 'named' as cause, null as expired_until")
     return world, lake, answers(lake)

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import tasklake
 from support.bucket_store import BUCKET, BucketStore
 from support.project import files_in
-from tasklake.delivery.writing import names_of
+from tasklake.delivery.file_names import names_of
 from tasklake.emulator.world import Usage
 from tasklake.reports.catalog import REPORTS
 from tasklake.reports.options import parse_options

@@ -18,7 +18,7 @@ from support.project import Project, report
 from support.sql_cases import new_runner
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
-from tasklake.finance.months import close_month
+from tasklake.finance.months import Closing, close_month
 from tasklake.graph.sql_text import constant
 from tasklake.reports.options import parse_options
 from tasklake.storage import open_storage
@@ -35,7 +35,7 @@ def lake(tmp_path_factory):
     with Emulator(world) as emulator:
         project = Project(world, emulator, tmp_path_factory.mktemp("december"))
         november(project)
-        close_month(open_storage(project.lake), parse_options(month="2026-11"), allow_unpriced=False)
+        close_month(open_storage(project.lake), parse_options(month="2026-11"), Closing())
         for team, model in ((FORMULA, FLASH), ("growth", FLASH), (None, FLASH), ("labs", "house-model")):
             spend(world, world.create(status="WORKING", model=model, labels={"team": team} if team else {}), calls=1)
         december(project)

@@ -60,8 +60,8 @@ def parse_moment(value: Moment, zone: ZoneInfo, setting: str, now: datetime | No
 
 def month_range(text: str, today: date) -> tuple[date, date]:
     """The first day of a month, and of the next."""
-    this_month, word = today.replace(day=1), text.strip().lower().removesuffix(" month")
-    named = {"this": this_month, "last": (this_month - timedelta(days=1)).replace(day=1)}
+    this_month, word = today.replace(day=1), month_word(text)
+    named = {"this": this_month, "last": month_before(today)}
     try:
         first = named.get(word) or _read_month(word)
         return first, month_after(first)
@@ -69,13 +69,27 @@ def month_range(text: str, today: date) -> tuple[date, date]:
         raise UsageError(f"{text!r} is not a month. Use the form 2026-11 or 'Nov 2026', or last, or this.") from None
 
 
+def month_word(text: str) -> str:
+    return text.strip().lower().removesuffix(" month")
+
+
 def month_after(day: date) -> date:
     """The first day of the next month."""
     return (day.replace(day=1) + timedelta(days=31)).replace(day=1)
 
 
+def month_before(day: date) -> date:
+    """The first day of the previous month."""
+    return (day.replace(day=1) - timedelta(days=1)).replace(day=1)
+
+
 def month_in_words(day: date) -> str:
     return f"{MONTHS[day.month - 1].title()} {day.year}"
+
+
+def month_name_in_words(name: str) -> str:
+    """'2026-11' is November 2026."""
+    return month_in_words(date.fromisoformat(f"{name}-01"))
 
 
 def _read_moment(text: str, now: datetime) -> date:

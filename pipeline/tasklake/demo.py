@@ -11,7 +11,7 @@ from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.errors import TasklakeError
 from tasklake.export.outcome import Outcome
-from tasklake.finance.months import close_month
+from tasklake.finance.months import Closing, close_month
 from tasklake.finance.recording import apply_settings
 from tasklake.lake.manifest import Manifest
 from tasklake.lake.writer import DATA_FOLDERS, open_writer
@@ -86,4 +86,4 @@ def _furnish(storage: Storage) -> None:
     terms = tomllib.loads(DEMO_TERMS)
     with open_writer(storage, is_demo=True) as writer:
         apply_settings(writer, settings_of(alerts=terms["alerts"], budgets=terms["budgets"]).reading)
-    close_month(storage, parse_options(month=CLOSED_MONTH), allow_unpriced=True)
+    close_month(storage, parse_options(month=CLOSED_MONTH), Closing(allow_unpriced=True))

@@ -1,11 +1,9 @@
 """Trying all that an export needs, with a few requests and no change to the lake. No line holds a task's text."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -19,7 +17,7 @@ from tasklake.api.places import RESOURCE_MANAGER
 from tasklake.api.replies import Refused, TaskRefused
 from tasklake.api.tasks import AgentUnavailable, Reject, TaskPage, Version
 from tasklake.delivery.outputs import LABEL, Output, declared_outputs
-from tasklake.errors import TasklakeError, UsageError, as_failure
+from tasklake.errors import TasklakeError, as_failure
 from tasklake.export.fetch import new_run, open_client
 from tasklake.export.listing import (
     LATEST_CHANGE_FIRST,
@@ -39,7 +37,8 @@ from tasklake.lake.database import working_database
 from tasklake.lake.manifest import Manifest, find_manifest, refuse_unknown_log
 from tasklake.lake.writer import refuse_mixing
 from tasklake.render.destination import refuse_harm
-from tasklake.reports.options import parse_options
+from tasklake.reports.catalog import Report
+from tasklake.reports.options import Options, parse_options
 from tasklake.reports.own_reports import blamed_on, define_own
 from tasklake.reports.reader import open_reader, reader_of
 from tasklake.run import check_export
@@ -251,8 +250,6 @@ def trials(settings: Settings) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "terms", partial(_try_terms, settings)
     for output in declared_outputs(settings.outputs, settings.lake, settings.reading, settings.dashboard):
         yield f"output {output.path}", partial(_try_output, output, settings)
-    if settings.dashboard:
-        yield "dashboard", partial(_try_dashboard, Path(settings.dashboard), settings.lake)
 
 
 def _try_terms(settings: Settings) -> str:
@@ -268,30 +265,20 @@ def _try_terms(settings: Settings) -> str:
     return f"They can be recorded.{prices}"
 
 
-def _try_dashboard(file: Path, lake: str) -> str:
-    refuse_harm(file, open_storage(lake).url)
-    try:
-        tempfile.TemporaryFile(dir=file.parent).close()
-    except OSError as error:
-        raise UsageError(f"{file} can't be written: {error.strerror}. Check its folder.") from None
-    return f"{file} can be written."
-
-
 def _try_output(output: Output, settings: Settings) -> str:
-    place = replace(output, path=LABEL.sub("value", output.path)).target.output
-    assert place is not None
+    place = replace(output, path=LABEL.sub("value", output.path)).place
     refuse_harm(place, open_storage(settings.lake).url)
     with closing(open_storage(place.rpartition("/")[0] if isinstance(place, str) else place.parent)) as folder:
         folder.try_writing()
     named_terms(output.options.what_if)
-    if "bill" in output.options.own or isinstance(output.report.model, OwnFile):
-        _try_report(output, settings.lake)
-    return f"{output.report.name} can be written."
+    if output.report and ("bill" in output.options.own or isinstance(output.report.model, OwnFile)):
+        _try_report(output.report, output.options, settings.lake)
+    return f"{output.name} can be written."
 
 
-def _try_report(output: Output, lake: str) -> None:
+def _try_report(report: Report, options: Options, lake: str) -> None:
     """A query of the user's own is planned and not run. The task of a --root may only come with the export."""
-    storage, report, options = open_storage(lake), output.report, replace(output.options, root=None)
+    storage, options = open_storage(lake), replace(options, root=None)
     with working_database(storage) as database:
         reader = reader_of(database, find_manifest(storage) or Manifest(), options)
         if isinstance(report.model, OwnFile):

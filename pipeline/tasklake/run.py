@@ -24,8 +24,8 @@ from tasklake.export.outcome import Outcome, summarize
 from tasklake.export.scope import Progress, Scope
 from tasklake.export.steps import JOBS_AT_ONCE, Export, is_emulated, scopes_of
 from tasklake.graph.runner import Row
+from tasklake.lake.manifest import find_manifest
 from tasklake.lake.upgrade import open_in_turn
-from tasklake.reports.options import parse_options
 from tasklake.settings import Settings, check_settings, notify_urls, secret, settings_for_alarm
 from tasklake.storage import open_storage
 from tasklake.storage.base import LakeBusy
@@ -92,22 +92,19 @@ class ExportRun:
         self._export.commit(fetched)
 
     def write_outputs(self) -> None:
+        """Also where every source has failed, since the files must then say so."""
         settings = self.settings
-        if not self.outcome.good_runs:
+        if not self.outcome.runs:
             return
-        if settings.outputs:
+        if settings.outputs or settings.dashboard:
             from tasklake.delivery.outputs import declared_outputs
             from tasklake.delivery.writing import write_outputs
 
             with self.writing():
                 outputs = declared_outputs(settings.outputs, settings.lake, settings.reading, settings.dashboard)
-                for error in write_outputs(outputs, settings.lake, settings.reading, settings.dashboard):
+                has_lake = (manifest := find_manifest(open_storage(settings.lake))) and manifest.run_count
+                for error in write_outputs(outputs, settings.lake, settings.reading) if has_lake else ():
                     self._note(OUTPUTS, TasklakeError(error))
-        if settings.dashboard:
-            from tasklake.delivery.dashboard import write_dashboard
-
-            with self.writing():
-                write_dashboard(open_storage(settings.lake), parse_options(settings.reading), Path(settings.dashboard))
         self._faults.setdefault(OUTPUTS, None)
 
     def writing(self) -> AbstractContextManager[None]:

@@ -4,12 +4,15 @@ import logging
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tasklake.cli import options
 from tasklake.errors import UsageError
+
+if TYPE_CHECKING:
+    from tasklake.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +37,12 @@ def terms(lake: str | None, apply: bool) -> None:
 
 @click.command()
 @click.argument("month")
+@click.option(
+    "--bill", metavar="FILE", help="Google's bill, from which the invoice for the tasks' usage is worked out."
+)
 @click.option("--invoice", metavar="AMOUNT", help='The amount that the charges are to add up to, as "1234.56 EUR".')
+@click.option("--dry-run", is_flag=True, help="Show the charges that would be frozen, and write nothing.")
+@click.option("--yes", is_flag=True, help="Close even if the invoice is over three times off what the usage suggests.")
 @click.option("--allow-unpriced", is_flag=True, help="Close even if some spend has no rate. Its cost stays unknown.")
 @click.option(
     "--allow-stale", is_flag=True, help="Close even if some location was last exported before the month's end."
@@ -43,48 +51,53 @@ def terms(lake: str | None, apply: bool) -> None:
 @options.together(options.lake, options.tz, options.pricing, options.explain)
 def close(
     lake: str | None,
+    bill: str | None,
     invoice: str | None,
+    dry_run: bool,
+    yes: bool,
     allow_unpriced: bool,
     allow_stale: bool,
     reopen: bool,
     explain: bool,
     **flags: Any,
-) -> None:
-    """Freeze a month's statement and charges, so that they never change.
+) -> int:
+    """Freeze a month's charges so that they never change, and write the outputs.
 
-    MONTH is written as 2026-11, or as last. If something changes the month's cost later, it appears as an adjustment
-    on the next open month's statement. See `tasklake report charges` and `tasklake report statement`.
+    MONTH is written as 2026-11, or as last for the last month that has ended in the lake's zone. If something changes
+    the month's cost later, it appears as a correction in the next month's charges.
 
     It goes by the lake's terms, and refuses if your settings or flags differ from them. The first close fixes the
     lake's time zone. Google bills by Pacific time, so first set tz = "America/Los_Angeles".
     """
-    from tasklake.finance.months import close_month, reopen_month
+    from tasklake.finance.charges import print_months_charges
+    from tasklake.finance.months import Closing, close_month, reopen_month
     from tasklake.pricing.cells import parse_invoice
+    from tasklake.render.tables import console_on
     from tasklake.reports.notes.closing import described, invoice_compared
     from tasklake.reports.options import parse_options
 
-    if reopen and invoice is not None:
-        raise UsageError("--reopen takes no --invoice. Reopen the month first, and then close it with its invoice.")
+    if reopen and (invoice is not None or bill is not None or dry_run):
+        raise UsageError("--reopen takes no --invoice, --bill or --dry-run. Reopen the month first, and then close it.")
+    if invoice is not None and bill is not None:
+        raise UsageError("--bill works out the invoice, and --invoice states it. Give one of them.")
     storage, settings = options.opened(lake)
     chosen = parse_options(settings.reading, **flags)
     if reopen:
         undone = reopen_month(storage, chosen)
         click.echo(f"Reopened {undone['month']}, which was closed at {described(undone)}. The table closes keeps that.")
-        return
-    closed = close_month(
-        storage,
-        chosen,
-        allow_unpriced=allow_unpriced,
-        allow_stale=allow_stale,
-        invoice=None if invoice is None else parse_invoice(invoice),
-    )
+        return _write_outputs(settings)
+    given = Closing(None if invoice is None else parse_invoice(invoice), bill, allow_unpriced, allow_stale, yes)
+    closed = close_month(storage, chosen, given, is_dry=dry_run)
+    print_months_charges(console_on(sys.stdout), closed.charges)
     month, figures = closed.close["month"], f"in {closed.close['tz']}: {described(closed.close)}"
-    click.echo(
-        f"Closed {month} {figures}." if closed.is_new else f"{month} is already closed {figures}. Nothing was changed."
-    )
+    if not closed.is_new:
+        click.echo(f"{month} is already closed {figures}. Nothing was changed.")
+    else:
+        click.echo(f"Would close {month} {figures}. Nothing was written." if dry_run else f"Closed {month} {figures}.")
     if closed.close["invoice_currency"]:
         click.echo(invoice_compared(closed.close))
     options.print_notes(closed.notes, explain)
+    return 0 if dry_run else _write_outputs(settings, closed_month=month)
 
 
 @click.command()
@@ -92,24 +105,31 @@ def close(
 def outputs(lake: str | None, **flags: Any) -> int:
     """Write the report files that tasklake.toml asks for.
 
-    Each [[outputs]] table names a report and a path. Every export writes them too.
+    Each [[outputs]] table names a report and a path. Every export and every close writes them too. A file whose
+    figures have not changed is left as it is.
     """
-    from tasklake.delivery.outputs import declared_outputs
-    from tasklake.delivery.writing import write_outputs
     from tasklake.reports.notes.subjects import on_terms
     from tasklake.reports.options import parse_options
     from tasklake.reports.reader import open_reader
 
     storage, settings = options.opened(lake)
-    if not settings.outputs:
+    if not (settings.outputs or settings.dashboard):
         raise UsageError(
             "No outputs are declared. Add one to tasklake.toml:\n\n"
             '[[outputs]]\nreport = "charges"\npath = "out/charges.csv"'
         )
-    declared = declared_outputs(settings.outputs, settings.lake, settings.reading, settings.dashboard, **flags)
-    errors = write_outputs(declared, settings.lake, settings.reading, settings.dashboard)
+    status = _write_outputs(settings, **flags)
     with open_reader(storage, parse_options(settings.reading)) as reader:
         options.print_notes(on_terms(reader), is_explaining=False)
+    return status
+
+
+def _write_outputs(settings: "Settings", closed_month: str | None = None, **flags: Any) -> int:
+    from tasklake.delivery.outputs import declared_outputs
+    from tasklake.delivery.writing import write_outputs
+
+    declared = declared_outputs(settings.outputs, settings.lake, settings.reading, settings.dashboard, **flags)
+    errors = write_outputs(declared, settings.lake, settings.reading, closed_month) if declared else []
     for error in errors:
         log.error("Error: %s", error)
     return 1 if errors else 0

@@ -1,21 +1,25 @@
-"""Writing the dashboard's one file, with what finance has charged for its closed months."""
+"""Writing the dashboard's one file, with the charges for its months."""
 
 import logging
-from datetime import date, datetime, time
+import re
+from decimal import Decimal
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
-from tasklake.dates import month_after, month_in_words
+from tasklake.dates import month_in_words, month_name_in_words, parse_zone
+from tasklake.finance.charges import Charge, charges_in, name_of, rows_of
 from tasklake.finance.statements import LostMonthError, prepare_charges
 from tasklake.graph.runner import Row
 from tasklake.pricing.cells import money
 from tasklake.render import cells
 from tasklake.render.dashboard import words
 from tasklake.render.dashboard.content import Content
-from tasklake.render.destination import written
+from tasklake.render.destination import Place, written
+from tasklake.reports.notes.closing import standing_closes
 from tasklake.reports.notes.note import LEAST_WARNED_SHARE, Note, in_order, percent_of
 from tasklake.reports.notes.subjects import on_terms
 from tasklake.reports.notes.templates import UNKNOWN, WHAT_TO_CHANGE
@@ -26,42 +30,95 @@ from tasklake.text import counted, dollars
 
 log = logging.getLogger(__name__)
 
+MOST_CHARGES = 1000
 FILTERS = (
     counted, dollars, in_order, money, percent_of,
-    cells.duration, cells.legend_of, cells.marked_cost, cells.own_tokens, cells.percent, cells.signed_dollars,
+    cells.duration, cells.legend_of, cells.own_tokens, cells.percent, cells.signed_dollars,
     words.age, words.change, words.day, words.minute, words.short, words.span, words.spoken,
 )  # fmt: skip
 
 
-@rereading
+class Page(NamedTuple):
+    html: str
+    is_empty: bool
+    # On its terms.
+    notes: list[Note]
+
+    @property
+    def figures(self) -> str:
+        """All but the time of the last export."""
+        return re.sub(r'<p class="hint" id="as-of">.*?</p>', "", self.html, count=1)
+
+    def save(self, output: Place, lake: Storage) -> None:
+        with written(output, lake) as path:
+            path.write_text(self.html, encoding="utf-8")
+
+
+class Charges(NamedTuple):
+    """Those of the page's one month by payer, or else those of each of its months."""
+
+    rows: list[Charge]
+    totals: list[Charge]
+    # What later months have corrected in the page's one month.
+    later: list[Charge]
+    payer: str
+    closes: dict[str, Row]
+
+    @property
+    def cents(self) -> dict[Decimal, Decimal]:
+        """Payers are rounded together, so a payer's usage may be charged at another cent than the nearest."""
+        plain = (row for row in self.rows if not self.closes.get(row.month, {}).get("invoice_currency"))
+        return {row.usage_usd: row.own for row in plain if abs(row.usage_usd - row.own) < Decimal("0.01")}
+
+
 def write_dashboard(storage: Storage, options: Options, output: Path) -> list[Note]:
     """Returns the notes on its terms."""
-    with open_reader(storage, options) as reader, written(output, storage) as path:
-        content, notes = Content(reader), on_terms(reader)
-        if content.is_empty:
-            log.info("No task matches, so the page only says what to try next.")
+    page = read_page(storage, options)
+    if page.is_empty:
+        log.info("No task matches, so the page only says what to try next.")
+    page.save(output, storage)
+    return page.notes
+
+
+@rereading
+def read_page(storage: Storage, options: Options) -> Page:
+    with open_reader(storage, options) as reader:
+        charges, lost = Charges([], [], [], "", {}), []
         try:
-            charges = _charges(reader, [month["first_day"] for month in content.span["months"] if month["closed_at"]])
+            charges = _charges(reader) or charges
         except LostMonthError as error:
-            charges = []
-            content.notes.append(Note("The record of a closed month is lost, so its charge is unknown.", UNKNOWN))
+            lost.append(Note("The record of a closed month is lost, so its charge is unknown.", UNKNOWN))
             log.warning("%s", error)
-        # The script is large, so it is read only once DuckDB has given its memory back.
-        reader.database.connection.close()
-        path.write_text(html_of(content, charges), encoding="utf-8")
-    return notes
+        content, notes = Content(reader, charges.cents), on_terms(reader)
+        content.notes += lost
+    # The script is large, so it is read only once DuckDB has given its memory back.
+    return Page(html_of(content, charges), content.is_empty and not charges.rows, notes)
 
 
-def _charges(reader: Reader, months: list[date]) -> list[Row]:
-    """Of these closed months, by month and currency."""
-    if not months:
-        return []
-    since, until = (datetime.combine(day, time(), reader.options.zone) for day in (months[0], month_after(months[-1])))
-    of_months = reader.with_options(since=since, until=until, by=(), month=None if months[1:] else months[0])
-    return prepare_charges(of_months).records("dashboard_charges")
+def _charges(reader: Reader) -> Charges | None:
+    """An open month's charge is given only for one month or one team, and only where it can differ from the cost."""
+    options, closes, sharing = reader.options, standing_closes(reader), reader.row("sharing")
+    with_open = options.month or options.labels
+    if not (closes or (with_open and sharing["is_shared"])):
+        return None
+    until = options.until if with_open else min(filter(None, [options.until, closes[max(closes)]["ended_at"]]))
+    if options.since and until and options.since >= until:
+        return None
+    month = options.month and f"{options.month:%Y-%m}"
+    if not with_open:
+        reader = reader.with_options(zone=parse_zone(reader.snapshot.zone)) if until != options.until else reader
+    of_months = reader.with_options(until=None if month in closes else until, by=("payer",), month=None)
+    parts = [
+        part for part in rows_of(prepare_charges(of_months), "charge_parts") if with_open or part["month"] in closes
+    ]
+    own = [part for part in parts if not month or part["month"] == month]
+    later = [part for part in parts if part["usage_month"] == month != part["month"]]
+    totals = charges_in(own, [])
+    rows = charges_in(own, ["payer"]) if month else sorted(totals, key=lambda each: each.month, reverse=True)
+    return Charges(rows, totals, charges_in(later, ["payer"]), sharing["charge_by"], closes)
 
 
-def html_of(content: Content, charges: list[Row]) -> str:
+def html_of(content: Content, charges: Charges) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tasklake.render.dashboard", "assets"),
         autoescape=True,
@@ -70,11 +127,17 @@ def html_of(content: Content, charges: list[Row]) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        {each.__name__: each for each in FILTERS}, month=month_in_words, plain=lambda value: cells.readable("", value)
+        {each.__name__: each for each in FILTERS},
+        month=month_in_words,
+        month_name=month_name_in_words,
+        marked_cost=content.marked_cost,
+        name_of=lambda value: name_of(charges.payer, value),
+        plain=lambda value: cells.readable("", value),
     )
     return environment.get_template("page.html").render(
         page=content,
         charges=charges,
+        most_charges=MOST_CHARGES,
         least_share=LEAST_WARNED_SHARE,
         marks=cells.MARKS,
         what_to_change=WHAT_TO_CHANGE,

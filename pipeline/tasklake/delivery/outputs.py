@@ -4,7 +4,8 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,21 @@ from typing import Any
 import msgspec
 
 from tasklake.errors import TasklakeError, UsageError
-from tasklake.render.destination import Destination, destination, refuse_harm, refuse_input
+from tasklake.render.destination import (
+    FORMATS_BY_ENDING,
+    Destination,
+    Place,
+    destination,
+    parse_place,
+    refuse_harm,
+    refuse_input,
+)
 from tasklake.reports.catalog import REPORTS, Report, find_report
 from tasklake.reports.options import Options, ReaderSettings, parse_options, report_options
 from tasklake.reports.own_reports import refuse_ignored_filters
 from tasklake.toml_file import MOVE_IT
 
-MONTH = "{month}"
+MONTH, DASHBOARD = "{month}", "dashboard"
 LABEL = re.compile(r"\{ *label *: *([^{}=\s][^{}=]*?) *}", re.IGNORECASE)
 _SEVERAL = str | list[str]
 # As flags of `tasklake outputs`, these hold for each output that lacks them.
@@ -43,11 +52,16 @@ _KEYS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Output:
-    report: Report
+    # None for the dashboard.
+    report: Report | None
     options: Options
     # As it is declared, with any {month} and {label:KEY}.
     path: str
     format: str | None
+
+    @property
+    def name(self) -> str:
+        return self.report.name if self.report else DASHBOARD
 
     @property
     def label_key(self) -> str | None:
@@ -57,21 +71,56 @@ class Output:
     @property
     def target(self) -> Destination:
         month = self.options.month
-        return destination(self.format, self.path.replace(MONTH, f"{month:%Y-%m}") if month else self.path)
+        path = self.path.replace(MONTH, f"{month:%Y-%m}") if month else self.path
+        return destination(self.format, path) if self.report else Destination("html", parse_place(path))
+
+    @property
+    def place(self) -> Place:
+        place = self.target.output
+        assert place is not None
+        return place
+
+    @property
+    def month_in_path(self) -> str:
+        return f"{self.options.month:%Y-%m}" if MONTH in self.path else ""
+
+    @property
+    def is_workbook(self) -> bool:
+        """Whether it is a month's statement for finance, and not only its rows."""
+        return bool(self.name == "statement" and self.options.month and self.target.format == "xlsx")
+
+    def in_month(self, month: date | None) -> "Output":
+        return self if not month or month == self.options.month else replace(self, options=self.options.in_month(month))
+
+    def chooses(self, value: str) -> bool:
+        """Where the output's own filter names values of its label, only those get a file."""
+        named = [label for label in self.options.labels if label.startswith(f"{self.label_key}=")]
+        return not (self.label_key and named) or f"{self.label_key}={value}" in named
+
+    def for_value(self, value: str, name: str) -> "Output":
+        """One team's file, under the name that stands for the value."""
+        if not (key := self.label_key):
+            return self
+        label, others = f"{key}={value}", (each for each in self.options.labels if not each.startswith(f"{key}="))
+        options = replace(self.options, labels=(*others, label), team_label=label)
+        return replace(self, options=options, path=name.join(LABEL.split(self.path)[::2]), format=self.target.format)
 
 
 def declared_outputs(
     tables: Sequence[dict[str, Any]], lake: str, reading: ReaderSettings, dashboard: str | None = None, **flags: Any
 ) -> list[Output]:
-    """Looks at neither the lake nor the network."""
+    """Looks at neither the lake nor the network. The setting `dashboard` is short for one more output."""
+    named = {f"[[outputs]] number {number}": table for number, table in enumerate(tables, 1)}
+    if dashboard:
+        named["The setting `dashboard`"] = {"report": DASHBOARD, "path": dashboard, "format": "html"}
     outputs = []
-    for number, table in enumerate(tables, 1):
+    for name, table in named.items():
         try:
             outputs.append(_output(table, lake, reading, flags))
         except UsageError as error:
-            raise UsageError(f"[[outputs]] number {number} is wrong: {error}") from None
-    places = [output.target.output for output in outputs]
-    for place in [*places, *([Path(dashboard)] if dashboard else [])]:
+            raise UsageError(f"{name} is wrong: {error}") from None
+    places = [output.place for output in outputs]
+    for place in places:
         refuse_input(place, reading, *(output.options for output in outputs))
     for place, count in Counter(each.resolve() if isinstance(each, Path) else each for each in places).items():
         if count > 1:
@@ -84,20 +133,35 @@ def _output(table: dict[str, Any], lake: str, reading: ReaderSettings, shared: d
     for key, example in (("report", "cost"), ("path", "out/cost.csv")):
         if given.get(key, "").strip() in ("", "-"):
             raise UsageError(f'It has no {key}. Add a line such as {key} = "{example}".')
-    report = find_report(given.pop("report"), reading.sql_dir)
-    path, format = given.pop("path"), given.pop("format", None)
+    name, path, format = given.pop("report"), given.pop("path"), given.pop("format", "").lower() or None
+    report = _report(name, format or FORMATS_BY_ENDING.get(Path(path).suffix.lower(), "html"), reading)
     flags = shared | given
     options = _options(report, reading, flags)
     if found := LABEL.search(path):  # A report that would ignore the filter would give every value all the rows.
         _options(report, reading, flags | {"label": f"{found[1]}="})
     _check_placeholders(path, options)
-    output = Output(report, options, path, format and format.lower())
+    output = Output(report, options, path, format)
     check_place(output, lake)
     _check_label(output)
     return output
 
 
-def _options(report: Report, reading: ReaderSettings, flags: dict[str, Any]) -> Options:
+def _report(name: str, format: str, reading: ReaderSettings) -> Report | None:
+    """In any other format than the page's, `dashboard` can only be a file of sql_dir."""
+    if name.strip().lower() != DASHBOARD:
+        return find_report(name, reading.sql_dir)
+    if format == "html":
+        return None
+    with suppress(UsageError):
+        return find_report(name, reading.sql_dir)
+    raise UsageError("The dashboard is a page. End its path in .html.")
+
+
+def _options(report: Report | None, reading: ReaderSettings, flags: dict[str, Any]) -> Options:
+    if not report:
+        for key in flags.keys() - (_KEYS.keys() - {"limit", "param"}):
+            raise UsageError(f"The dashboard takes no {key}. Leave it out.")
+        return parse_options(reading, **flags)
     try:
         _ = report.reach
     except TasklakeError:  # A broken file of sql_dir fails when its output is written, and stops nothing before.
@@ -138,15 +202,14 @@ def _check_label(output: Output) -> None:
         return
     if len(set(LABEL.findall(output.path))) > 1:
         raise UsageError("Its path has two labels. Keep one, and choose by the other with a filter.")
-    if isinstance(place := output.target.output, str) and "{" in place.split("/")[2]:
+    if isinstance(place := output.place, str) and "{" in place.split("/")[2]:
         raise UsageError(f"Its bucket's name has {{label:{key}}}. Move that into the name of a folder or file.")
-    if output.report.name == "reconcile":
+    if output.name == "reconcile":
         raise UsageError(f"Google's bill has no labels of tasks. Take {{label:{key}}} out of the path.")
 
 
 def check_place(output: Output, lake: str) -> None:
-    place = output.target.output
-    assert place is not None
+    place = output.place
     # A folder that stands in the way is a failure of that one output, and so must not stop an export.
     if not (isinstance(place, Path) and place.is_dir()):
         refuse_harm(place, lake if "://" in lake else str(Path(lake).expanduser().resolve()))

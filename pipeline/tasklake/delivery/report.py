@@ -21,6 +21,7 @@ from tasklake.render.screens import (
     print_statuses,
 )
 from tasklake.reports.catalog import Report
+from tasklake.reports.notes.closing import cautions_of
 from tasklake.reports.notes.note import Note, leading
 from tasklake.reports.notes.subjects import notes_of
 from tasklake.reports.options import Options
@@ -82,21 +83,25 @@ def open_report(storage: Storage, report: Report, options: Options) -> Iterator[
 def deliver_report(
     storage: Storage, report: Report, options: Options, target: Destination, is_explaining: bool = False
 ) -> list[Note]:
-    """Returns the report's notes. A workbook holds all of them, and a file of text the total and the warnings."""
-    extras = extras_of(report)
     with open_report(storage, report, options) as reader:
-        notes = notes_of(reader, report, is_explaining or target.format == "xlsx")
-        kept = [note for note in notes if note.kind != "aside"]
-        # A report that chooses dates by itself names them in a note of its own.
-        filters = reader.options.describe(with_dates=not report.declared.has_default_dates)
-        target.send(
-            reader,
-            lambda: reader.report(report, options.limit),
-            lambda console: _draw(console, reader, report, leading(kept) if target.output else []),
-            [f"{report.name}: {filters}.", *(note.text for note in kept)],
-            extras.workbook,
-        )
-        return [*notes, *extras.finish(reader)]
+        return send_report(reader, report, target, is_explaining)
+
+
+def send_report(reader: Reader, report: Report, target: Destination, is_explaining: bool = False) -> list[Note]:
+    """Returns the report's notes. A workbook holds all of them, and a file of text the total and the warnings."""
+    extras, notes = extras_of(report), notes_of(reader, report, is_explaining or target.format == "xlsx")
+    kept = [note for note in notes if note.kind != "aside"]
+    # A report that chooses dates by itself names them in a note of its own.
+    filters = reader.options.describe(with_dates=not report.declared.has_default_dates)
+    target.send(
+        reader,
+        lambda: reader.report(report, reader.options.limit),
+        lambda console: _draw(console, reader, report, leading(kept) if target.output else []),
+        [f"{report.name}: {filters}.", *(note.text for note in kept)],
+        extras.workbook,
+        cautions_of(reader) if target.is_read_by_people else (),
+    )
+    return [*notes, *extras.finish(reader)]
 
 
 def _draw(console: Console, reader: Reader, report: Report, notes: list[Note]) -> None:

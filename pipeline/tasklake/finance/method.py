@@ -1,25 +1,18 @@
 """What a workbook says of how its figures came about."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
 from tasklake.finance.sheets import COUNT, RATE, SHARE, TEXT, Column
 from tasklake.graph.runner import Row
-from tasklake.reports.notes.subjects import on_what_if
+from tasklake.reports.notes.closing import invoice_compared, usage_of
+from tasklake.reports.notes.note import percent_of, share_of
+from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
 from tasklake.terms.words import pricing_in_words
-from tasklake.text import counted, dollars, some_of
+from tasklake.text import counted, some_of
 
-CAUSES = {
-    "usage": "Usage found or redated later",
-    "rate": "Rate changed",
-    "model": "Model or its location changed",
-    "label": "Label changed",
-    "parent": "Task moved under another",
-    "agent": "Agent changed",
-    "status": "Status changed",
-}
 ALLOCATIONS = {"proportional": "in proportion to their own cost", "even": "in equal parts"}
 RATE_UNITS = "US dollars per million tokens, or per 1,000 uses of grounding, before the premium and the discount."
 RATE_COLUMNS = {
@@ -46,43 +39,59 @@ RATE_COLUMNS = {
 # The lists of prices close their open ends with dates beyond these.
 FIRST_DATE, LAST_DATE = "1971", "9000"
 GENERAL = [
+    ("Charge", "The usage, the share and the corrections together. Two currencies are never added."),
     (
-        "Charge",
-        "What each group pays: its part of the month, and corrections to its parts of earlier ones. A month with an "
-        "invoice is scaled to that, so a correction to it only moves money between groups, in the invoice's currency.",
+        "Usage",
+        "The tokens that the tasks spent in the month, in US dollars at the rate of their time. In a month with an "
+        "invoice, usage and share are scaled so that all charges add up to it.",
     ),
-    ("Usage", "The tokens that the tasks spent in the month, in US dollars at the rate of their time."),
-    ("Adjustments", "Changes to months that were already closed. All statements together add up to the whole cost."),
+    (
+        "Corrections",
+        "Changes to months that were already closed. One to a month with an invoice only moves money between payers, "
+        "in the invoice's currency.",
+    ),
     ("Unknown", "The cost of tokens that have no rate is unknown. Totals and changes leave it out."),
     ("Rounding", "Amounts are rounded up or down to cents so that each column adds up to its total."),
 ]
 
 
-def standing(reader: Reader, sources: Row, projects: Collection[str]) -> list[str]:
-    """The lines below a statement's title."""
-    options = reader.options
-    state = (
-        f"Closed on {sources['closed_at']:%Y-%m-%d}." if sources["closed_at"] else "Not closed: it can still change."
-    )
+def standing(options: Options, close: Row, projects: Sequence[str]) -> list[str]:
+    """The first line below a statement's title."""
+    state = f"Closed on {close['closed_at']:%Y-%m-%d}." if close["closed_at"] else "Not closed: it can still change."
     noun = "projects" if len(projects) > 1 else "project"
-    where = f", for the {noun} {some_of(sorted(projects))}" if projects else ""
-    lines = [f"{state} The month is in {options.zone.key}{where}.", *filter(None, [_unread_events(sources)])]
-    lines += [note.text for note in on_what_if(reader)]
+    where = f", for the {noun} {some_of(projects)}" if projects else ""
+    return [f"{state} The month is in {options.zone.key}{where}."]
+
+
+def limits(options: Options, labels: Sequence[str], close: Row, models: list[Row], silent_count: int) -> Iterator[str]:
+    """What the figures cover, and what they leave unknown. Some tasks' statement gives no count or sum of all."""
     filters = [f"{word} {name}" for word, name in (("below", options.root), ("agent", options.agent)) if name]
-    if filters or options.labels:
-        lines.append(f"Only some tasks: {', '.join([*filters, *options.labels])}.")
-    for total in reader.records("statement_totals"):
-        if (total["estimated_usd"] or 0) > 0:
-            lines.append(f"{dollars(total['estimated_usd'])} of the total is estimated, without cached input.")
-        if total["unpriced_tokens"] > 0:
-            lines.append(f"{total['unpriced_tokens']:,} tokens have no price. Their cost is unknown, and is left out.")
-    return [*lines, "These tasks are simulated."] if reader.manifest.is_demo else lines
+    if chosen := ", ".join([*filters, *labels]):
+        yield f"Only some tasks: {chosen}."
+    if close["invoice_currency"] and not chosen:
+        yield invoice_compared(close)
+    elif close["invoice_currency"] and (usage := usage_of(close)):
+        rate = f"{close['invoice_amount'] / usage:,.4f} {close['invoice_currency']}"
+        yield f"The invoice gives {rate} for each dollar of usage."
+    if close["unread_task_count"]:
+        events = f"The events of {'some tasks' if chosen else counted(close['unread_task_count'], 'task')}"
+        if close["closed_at"]:
+            yield f"{events} were still unread at the close. They can change this month's cost, by corrections."
+        else:
+            yield f"{events} are still unread, and can change this month's cost."
+    if (estimated := sum(row["estimated_usd"] or 0 for row in models)) > 0:
+        share = min(share_of(estimated, sum(row["cost_usd"] or 0 for row in models)), 1)
+        yield f"{percent_of(share).capitalize()} of the usage is estimated, without cached input."
+    if (unpriced := sum(row["unpriced_tokens"] for row in models)) > 0:
+        yield f"{unpriced:,} tokens have no price. Their cost is unknown, and is left out."
+    if silent_count:
+        yield f"No ledger reports the spend of {counted(silent_count, 'task')}. It is unknown, and is left out."
 
 
-def method(reader: Reader, sources: Row, projects: Collection[str], notes: Sequence[str]) -> list[tuple[str, str]]:
-    entries = list(GENERAL)
-    if how := ALLOCATIONS.get(reader.row("sharing")["allocate"]):
-        entries.append(("Allocation", f"Cost that has no payer is spread over the payers {how}, month by month."))
+def entries(reader: Reader, sources: Row, sharing: Row) -> list[tuple[str, str]]:
+    found = list(GENERAL)
+    if how := ALLOCATIONS.get(sharing["allocate"]):
+        found.append(("Share", f"Cost that has no payer is spread over the payers {how}, month by month."))
     closed = sources["closed_at"] and (
         f"Closed at {sources['closed_at']:%Y-%m-%d %H:%M %Z} by tasklake {sources['version']}, "
         f"as run {sources['run_number']}."
@@ -90,11 +99,9 @@ def method(reader: Reader, sources: Row, projects: Collection[str], notes: Seque
     exported = sources["exported_at"] and (
         f"Up to run {sources['export_run_number']}, which reached {sources['exported_at']:%Y-%m-%d %H:%M %Z}."
     )
-    entries += [("Close", closed or "The month is not closed."), ("Export", exported or "None has succeeded.")]
-    entries.append(("Projects", ", ".join(sorted(projects)) or "None has spend in this month."))
+    found += [("Close", closed or "The month is not closed."), ("Export", exported or "None has succeeded.")]
     settings = sources["pricing"] or pricing_in_words(reader.snapshot.terms)
-    entries.append(("Pricing", f"The sheet Rates has the rates. They were used with {settings}."))
-    return entries + [("" if number else "Notes", fact) for number, fact in enumerate(notes)]
+    return [*found, ("Pricing", f"The sheet Rates has the rates. They were used with {settings}.")]
 
 
 def rate_columns(sources: Row, month: date, models: Collection[str | None]) -> list[Column]:
@@ -113,14 +120,3 @@ def rate_columns(sources: Row, month: date, models: Collection[str | None]) -> l
 
 def _rate_cell(name: str, value: object) -> object:
     return None if name.startswith("effective_") and not FIRST_DATE < str(value) < LAST_DATE else value
-
-
-def _unread_events(close: Row) -> str | None:
-    if not close["unread_task_count"]:
-        return None
-    tasks = counted(close["unread_task_count"], "task")
-    if close["closed_at"]:
-        return (
-            f"The events of {tasks} were still unread at the close. They can change this month's cost, by adjustments."
-        )
-    return f"The events of {tasks} are still unread, and can change this month's cost."

@@ -9,7 +9,7 @@ from tasklake.render.xlsx import write_cell
 
 MONEY, COUNT, RATE, SHARE, TEXT = "$#,##0.00;-$#,##0.00", "#,##0", "$#,##0.00######", "0.0#%", "General"
 UNKNOWN = "unknown"
-NARROWEST_COLUMN, WIDEST_COLUMN, WIDTH_OF_PROSE = 10, 56, 110
+NARROWEST_COLUMN, WIDEST_COLUMN, WIDTH_OF_PROSE = 10, 90, 110
 RIGHT: dict[str, Any] = {"align": "right"}
 HEADING = {"bold": True, "bottom": 1, "bg_color": "#E8EDF3", "text_wrap": True}
 TOTAL = {"bold": True, "top": 1}
@@ -19,13 +19,8 @@ class Column(NamedTuple):
     heading: str
     format: str
     cells: Sequence[Any]
-
-
-class Formatted(NamedTuple):
-    """A number whose format is not its column's."""
-
-    value: Decimal
-    format: str
+    # What the first column has in the row of totals.
+    total_name: str = "Total"
 
 
 class Table(NamedTuple):
@@ -50,8 +45,6 @@ def add_table(book: Any, table: Table) -> None:
         usual, last = book.add_format(look), book.add_format(look | TOTAL if has_total else look)
         for number, cell in enumerate(cells, 1):
             format = last if number == len(cells) else usual
-            if isinstance(cell, Formatted):
-                format, cell = book.add_format(look | {"num_format": cell.format}), cell.value
             write_cell(sheet, top + number, place, "" if cell is None else cell, format)
         sheet.set_column(place, place, _width(column._replace(cells=cells)))
     sheet.set_row(top, 32)
@@ -83,14 +76,13 @@ def _add_sheet(book: Any, name: str, titles: Sequence[str]) -> Any:
 
 def _width(column: Column) -> int:
     """A heading has two lines, and a number needs room for its separators."""
-    cells = (round(cell.value, 6) if isinstance(cell, Formatted) else cell for cell in column.cells)
-    widths = (len(str(cell)) + 4 if column.format == TEXT else len(str(cell)) * 4 // 3 + 4 for cell in cells)
+    widths = (len(str(cell)) + 4 if column.format == TEXT else len(str(cell)) * 4 // 3 + 4 for cell in column.cells)
     words = (len(word) + 3 for word in column.heading.split())
     return min(WIDEST_COLUMN, max(NARROWEST_COLUMN, len(column.heading) // 2 + 4, *words, *widths))
 
 
 def _total(column: Column, place: int) -> Any:
     if column.format == TEXT:
-        return None if place else "Total"
+        return None if place else column.total_name
     numbers = [cell for cell in column.cells if isinstance(cell, int | Decimal)]
     return sum(numbers) if numbers or not column.cells else column.cells[0]

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from tasklake.errors import UsageError
@@ -135,6 +135,10 @@ class Invoice(NamedTuple):
     def as_columns(self) -> dict[str, object]:
         decimals = DECIMALS[self.currency]
         return {"invoice_amount": self.amount, "invoice_currency": self.currency, "invoice_decimals": decimals}
+
+
+def rounded(amount: Decimal, currency: str) -> Invoice:
+    return Invoice(amount.quantize(Decimal(10) ** -DECIMALS[currency], ROUND_HALF_UP), currency)
 
 
 def parse_invoice(text: str) -> Invoice:

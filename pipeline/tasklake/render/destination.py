@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -21,15 +21,17 @@ from tasklake.reports.options import Options, ReaderSettings
 from tasklake.reports.reader import Reader
 from tasklake.storage import open_storage
 from tasklake.storage.base import Storage
+from tasklake.text import printable
 
 log = logging.getLogger(__name__)
 
 LAKE_OWN_NAMES = (
     "log", "store", "tables", "staging", "leases", "manifest.json", "published.json", "writer.lock", "writer.json",
 )  # fmt: skip
+SCRATCH_PREFIX = ".tasklake-"
 # A file, or the gs:// address of an object.
 Place = Path | str
-Workbook = Callable[[Reader, Path, Sequence[str]], None]
+Workbook = Callable[[Reader, Path, Sequence[str], Sequence[str]], None]
 FORMATS_BY_ENDING = {".txt": "table", **{f".{name}": name for name in ("table", "csv", "json", "parquet", "xlsx")}}
 
 
@@ -90,7 +92,7 @@ def _saved(output: Path | None, lake: Storage) -> Iterator[Path]:
             if output:
                 refuse_harm(output, lake.url)
             beside = output.resolve().parent if output and is_file else None
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=".tasklake-", dir=beside))
+            folder = stack.enter_context(_scratch_folder(beside))
         except OSError as error:
             raise UsageError(f"{output} can't be written: {error.strerror}. Check its folder.") from None
         unfinished = Path(folder, "result")
@@ -103,10 +105,36 @@ def _saved(output: Path | None, lake: Storage) -> Iterator[Path]:
         target.flush()
 
 
+@contextmanager
+def _scratch_folder(beside: Path | None) -> Iterator[str]:
+    """It is locked for as long as its writer lives, which tells it from one that a killed run has left."""
+    from filelock import FileLock  # Slow to import.
+
+    if beside:
+        clear_leftovers(beside)
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=beside) as folder, FileLock(Path(folder, "lock")):
+        yield folder
+
+
+def clear_leftovers(folder: Path) -> None:
+    for leftover in filter(Path.is_dir, folder.glob(SCRATCH_PREFIX + "?" * 8)):
+        from filelock import FileLock
+
+        with suppress(OSError):  # Among them is the timeout, if its writer lives.
+            with FileLock(leftover / "lock", blocking=False):
+                pass
+            shutil.rmtree(leftover)
+
+
 @dataclass(frozen=True)
 class Destination:
     format: str
     output: Place | None
+
+    @property
+    def is_read_by_people(self) -> bool:
+        """Whether it is a file with room for notes."""
+        return self.format == "xlsx" or (self.format == "table" and self.output is not None)
 
     def send(
         self,
@@ -115,8 +143,9 @@ class Destination:
         draw: Callable[[Console], None],
         notes: Sequence[str] = (),
         workbook: Workbook | None = None,
+        cautions: Sequence[str] = (),
     ) -> None:
-        """`workbook` writes the xlsx form in place of the usual one."""
+        """`workbook` writes the xlsx form in place of the usual one. `cautions` lead a file of text or a workbook."""
         if self.format == "table" and not self.output:
             draw(console_on(sys.stdout))
             return
@@ -124,11 +153,12 @@ class Destination:
         with written(self.output, reader.database.storage) as path:
             if self.format == "table":
                 with path.open("w", encoding="utf-8") as stream:
+                    stream.writelines(f"{printable(each)}\n" for each in cautions)
                     draw(console_on(stream))
             elif self.format == "xlsx" and workbook:
-                workbook(reader, path, notes)
+                workbook(reader, path, notes, cautions)
             else:
-                write_file(reader.database.connection, rows(), self.format, path, notes)
+                write_file(reader.database.connection, rows(), self.format, path, notes, cautions)
         if self.output:
             log.info("Wrote %s.", self.output)
 

@@ -20,7 +20,12 @@ _PARQUET = "format parquet, compression zstd, compression_level 1, row_group_siz
 
 
 def write_file(
-    connection: duckdb.DuckDBPyConnection, relation: Relation, format: str, path: Path, notes: Sequence[str] = ()
+    connection: duckdb.DuckDBPyConnection,
+    relation: Relation,
+    format: str,
+    path: Path,
+    notes: Sequence[str] = (),
+    cautions: Sequence[str] = (),
 ) -> None:
     if format == "csv":
         _copy(connection, converted(relation, _csv_cell), path, "format csv, header")
@@ -33,7 +38,7 @@ def write_file(
     else:
         from tasklake.render.xlsx import write_xlsx
 
-        write_xlsx(converted(relation, as_cell), path, notes)
+        write_xlsx(converted(relation, as_cell), path, notes, cautions)
 
 
 def _copy(connection: duckdb.DuckDBPyConnection, tasklake_result: Relation, path: Path, options: str) -> None:

@@ -23,6 +23,7 @@ MAX_CELL_CHARACTERS = 32_767
 # Excel keeps 15 digits of a number, and silently zeroes the rest.
 FIRST_INEXACT = 10**15
 WIDEST_NUMBER = 26
+CAUTION, CAUTION_WIDTH = {"bold": True, "font_color": "#B42318", "text_wrap": True}, 70
 USE_PARQUET = "Use --format parquet, or narrow it with filters or --limit."
 
 
@@ -51,7 +52,8 @@ def page_wide_sheet(book: Any, name: str) -> Any:
     return sheet
 
 
-def write_xlsx(relation: Relation, path: Path, notes: Sequence[str]) -> None:
+def write_xlsx(relation: Relation, path: Path, notes: Sequence[str], cautions: Sequence[str] = ()) -> None:
+    """The cautions stand beside the headings, where they move no row that a program reads."""
     if relation.limit(MAX_ROWS + 1).count("*").fetchall()[0][0] > MAX_ROWS:
         raise UsageError(f"The result has more than the {MAX_ROWS:,} rows that fit on an Excel sheet. {USE_PARQUET}")
     with new_workbook(path, constant_memory=True) as book:
@@ -61,6 +63,9 @@ def write_xlsx(relation: Relation, path: Path, notes: Sequence[str]) -> None:
             formats.append(book.add_format({"num_format": _number_format(name, kind)}))
             widths.append(max(len(name) + 4, 24 if kind.startswith(("VARCHAR", "TIME")) else 14))
             sheet.write_string(0, column, name, bold)
+        if cautions:
+            write_cell(sheet, 0, len(formats), " ".join(cautions), book.add_format(CAUTION))
+            sheet.set_column(len(formats), len(formats), CAUTION_WIDTH)
         number = 0
         for number, row in enumerate(relation.iter_rows(), 1):
             for column, value in enumerate(row):

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from tasklake.dates import Moment, month_range, parse_moment, parse_zone
+from tasklake.dates import Moment, month_range, month_word, parse_moment, parse_zone
 from tasklake.errors import UsageError
 from tasklake.graph.own import OwnFile
 from tasklake.reports.catalog import REPORTS, Report
@@ -57,11 +57,27 @@ class Options:
     reading: ReaderSettings
     # --since, --until and --month as they were given, unless --tz was too. The lake's zone then cuts them.
     floating_dates: tuple[Moment | None, Moment | None, str | None] | None
+    # --month as it was given, in lower case.
+    month_word: str | None = None
     # For one team's file, its label. The file then holds nothing of any other.
     team_label: str | None = None
 
     def in_lake_zone(self, zone: ZoneInfo) -> "Options":
         return self if self.floating_dates is None else replace(self, **_dates(*self.floating_dates, zone))
+
+    def in_month(self, month: date) -> "Options":
+        name = f"{month:%Y-%m}"
+        return replace(
+            self, **_dates(None, None, name, self.zone), floating_dates=self.floating_dates and (None, None, name)
+        )
+
+    @property
+    def is_for_last_month(self) -> bool:
+        return self.month_word == "last"
+
+    @property
+    def follows_calendar(self) -> bool:
+        return self.month_word in ("this", "last")
 
     @property
     def is_filtered(self) -> bool:
@@ -132,6 +148,7 @@ def parse_options(
     return Options(
         **_dates(since, until, month, parse_zone("UTC" if tz is None else str(tz))),
         floating_dates=(since, until, month) if tz is None else None,
+        month_word=month and month_word(month),
         grain=_grain(grain or "day"),
         root=None if root is None else str(root),
         agent=None if agent is None else _last_segment(agent),

@@ -79,10 +79,10 @@ class Dataset:
 def datasets(lake: str, outputs: list[Output]) -> list[Dataset]:
     found = {each.name: each for each in _tables(_absolute(lake))}
     for output in outputs:
-        if output.target.format == "parquet":
+        if output.report and output.target.format == "parquet":
             name = next(name for name in _names_for(output) if name not in found)
             try:
-                found[name] = _of_output(name, output)
+                found[name] = _of_output(name, output, output.report.model)
             except (TasklakeError, duckdb.Error) as error:
                 log.warning("The output %s is left out: %s", output.path, error)
     for each in found.values():
@@ -121,9 +121,8 @@ def _tables(lake: str) -> Iterator[Dataset]:
             )
 
 
-def _of_output(name: str, output: Output) -> Dataset:
+def _of_output(name: str, output: Output, model: Model) -> Dataset:
     """Its report is run over empty tables, as --by and --grain decide the columns."""
-    model = output.report.model
     with over_empty_tables() as runner:
         runner.bind(**output.options.parameters())
         if isinstance(model, OwnFile):
@@ -148,7 +147,7 @@ def _description(model: Model) -> str:
 
 def _names_for(output: Output) -> Iterator[str]:
     """The file's name, or else its report's."""
-    for text in (PurePath(LABEL.sub("-", output.path)).stem.replace(MONTH, ""), output.report.view):
+    for text in (PurePath(LABEL.sub("-", output.path)).stem.replace(MONTH, ""), output.name.replace("-", "_")):
         name = "_".join(re.findall(r"[a-z0-9]+", text.lower()))
         if name[:1].isalpha():
             yield name

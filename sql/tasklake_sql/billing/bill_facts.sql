@@ -10,11 +10,10 @@ left_out as (
         sum(credits_usd) as credits_usd,
         list_sort(list_distinct(list(case left_out_as
             when 'other services' then service
-            when 'other projects' then project
             when 'other months' then month_name(month)
         end))) as names
     from lines
-    where left_out_as <> 'total'
+    where left_out_as not in ('total', 'other projects')
     group by left_out_as
 ),
 
@@ -43,8 +42,8 @@ select
     sum(if(line_type in ('use', 'credit'), net_usd, 0)) as before_tax_usd,
     (select list(net_usd) from lines where line_type = 'total') as stated_totals,
     0.01 + 0.005 * sum(if(is_in_cents, row_count, 1)) as rounding_usd,
-    sum(if(is_compared, billed_usd, 0)) as compared_usd,
-    sum(if(is_compared, credits_usd, 0)) as compared_credits_usd,
+    sum(if(is_compared or left_out_as = 'other projects', billed_usd, 0)) as compared_usd,
+    sum(if(is_compared or left_out_as = 'other projects', credits_usd, 0)) as compared_credits_usd,
     (select list(left_out order by reason) from left_out) as left_out,
     sum(billed_usd) filter (where is_compared and month_of_invoice <> $month) as invoiced_later_usd,
     list(distinct stated_currency) filter (where stated_currency not in ('USD', 'US$', '$')) as currencies,

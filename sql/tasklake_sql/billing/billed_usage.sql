@@ -39,6 +39,7 @@ select
     billed_usd + introductory_usd as billed_usd,
     credits_usd - introductory_usd as credits_usd,
     introductory_usd,
+    has_own_credit,
     offer_ends_at,
     coalesce(bool_or(
         introductory_usd = 0 and token_kind = 'input' and is_standard and not is_long

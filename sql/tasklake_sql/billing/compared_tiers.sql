@@ -33,6 +33,7 @@ select
     model,
     sku,
     token_kind,
+    is_long,
     if(skus is null, 0, billed_tokens) as billed_tokens,
     coalesce(metered_tokens, 0) as metered_tokens,
     coalesce(estimated_tokens, 0) as estimated_tokens,

@@ -1,4 +1,4 @@
--- One row: the time that the lake covers, the months of it within the dates, and which exports are too old for them.
+-- One row: the time that the lake covers, the months of it within the dates, and whether it is too old for them.
 --: materialize = true
 with lake as (
     select
@@ -14,23 +14,10 @@ months as (
     where greatest(first_at, $since) <= last_at
 ),
 
--- An export of a whole location covers each of its filters. A team's page knows only the sources of its own tasks.
+-- A team's page knows only the sources of its own tasks.
 sources as (
-    select own.scope, own.parent, own.retired_as, greatest(own.watched_until, whole.watched_until) as watched_until
-    from (from scope_freshness inner join known_scopes using (scope)) as own
-    left join scope_freshness as whole on whole.scope = own.parent
-    where $labels is null or own.scope in (
-        select unnest(scopes) from observations where $labels is not null and is_chosen(task_key)
-    )
-),
-
-lagging as (
-    select split_part(parent, '/', 2) as project, split_part(parent, '/', 4) as location, min(watched_until) as watched_until
-    from sources, lake
-    cross join alert_limits
-    where seconds_between(watched_until, exported_at) > least(86400, max_age_seconds) and coalesce(watched_until < $until, true)
-        and retired_as is null
-    group by all
+    select scope from scope_freshness
+    where $labels is null or scope in (select unnest(scopes) from observations where $labels is not null and is_chosen(task_key))
 )
 
 select
@@ -42,7 +29,6 @@ select
     -- A daily export is a little over a day old just before the next one ends.
     coalesce(age_seconds > coalesce(max_age_seconds, 2 * 86400) and ($until is null or is_unfinished), false) as is_stale,
     array(select scope from sources) as scopes,
-    array(select lagging from lagging order by watched_until, project, location) as lagging,
     array(
         select {'first_day': first_day, 'closed_at': closed_at}
         from months

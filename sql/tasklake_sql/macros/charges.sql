@@ -83,11 +83,13 @@ create macro in_cents(costs) as table
 with parts as (
     select
         usage_month, owed.month, payer, by_group, is_chosen, owed.allocate,
+        allocated_usd,
         owed.cost_usd + allocated_usd as part_usd,
         sum(part_usd) over (partition by usage_month, owed.month) as total_usd,
         coalesce(invoice_currency, 'USD') as currency,
         (10 ** coalesce(invoice_decimals, 2))::bigint as units_in_one,
         coalesce(invoice_amount, round(total_usd, 2)::decimal(18, 3)) * units_in_one as total_units,
+        if(invoice_amount is null, 1, invoice_amount / total_usd) as rate,
         -- A double can't tell the cents of a trillion rupiah, so it holds only what the rate's whole part leaves over.
         if(invoice_amount is null, 100, floor(total_units / nullif(total_usd, 0)))::decimal(38, 0) as whole_rate,
         if(invoice_amount is null, 0, (total_units - total_usd * whole_rate) / total_usd) as rest_of_rate
@@ -118,7 +120,7 @@ exact_groups as (
 )
 
 select
-    usage_month, month, payer, by_group, is_chosen, allocate, part_usd, currency,
+    usage_month, month, payer, by_group, is_chosen, allocate, allocated_usd, part_usd, currency, rate, units_in_one,
     whole_units(units, payer_units, (usage_month, month, payer), (by_group, is_chosen))::bigint
         * (1000 // units_in_one) * 0.001 as amount
 from exact_groups;
@@ -134,6 +136,9 @@ create macro whole_units(units, total, pool, place) as
 -- The same for dollars, which come to whole cents. What is unknown counts as 0.
 create macro whole_cents(usd, total_usd, pool, place) as
     whole_units(100 * coalesce(usd, 0), 100 * total_usd, pool, place)::bigint * 0.01;
+
+-- Dollars in the currency of a charge, at the rate that in_cents gave. Those of a month with no invoice stay exact.
+create macro at_rate(usd, rate) as if(rate = 1, usd::decimal(38, 9), (usd::double * rate)::decimal(38, 9));
 
 -- Halves go up even below zero, so that adding whole cents before rounding is the same as adding them after.
 create macro nearest_cent(usd) as floor(100 * coalesce(usd, 0) + 0.5)::bigint * 0.01;

@@ -98,9 +98,6 @@ create macro group_columns(dimensions) as flatten([
     for dimension in dimensions
 ]);
 
--- Those of them that tell the groups apart on a sheet, where a model is one group whether or not it had a price.
-create macro key_columns(dimensions) as [group_columns([dimension])[1] for dimension in dimensions];
-
 -- A struct with these fields of a group, as `from_json` wants it described.
 create macro group_shape(names) as to_json(map(names, [
     case name

@@ -45,6 +45,9 @@ create macro is_line_chosen(lines) as
 create macro unpriced_among(line, tokens) as
     (coalesce(sum(if(line = 'usage', tokens, 0)), 0) + greatest(sum(if(line = 'usage', 0, tokens)), 0))::bigint;
 
+-- The workbook that a payer's lines go into. All are in one, unless each value of $label_key has its own.
+create macro book_of(payer) as if($label_key is null, '', coalesce(payer, ''));
+
 -- Whether a group of signed lines fails to cancel out.
 create macro is_left_over(entry_count, tokens, cost_usd) as
     sum(entry_count) <> 0 or sum(tokens) <> 0 or sum(cost_usd) <> 0;

@@ -1,4 +1,5 @@
--- One row per model and kind of token, and one per SKU that matches no model: the bill against the lake's cost.
+-- One row per model and kind of token, one per SKU that matches no model, and one per project that the lake lacks:
+-- the bill against the lake's cost.
 with tiers as (
     select
         *,
@@ -30,6 +31,21 @@ sums as (
         list_sort(list_distinct(flatten(list(skus)))) as skus
     from tiers
     group by all
+
+    union all by name
+
+    select
+        project,
+        'other' as token_kind,
+        sum(billed_usd) as billed_usd,
+        sum(credits_usd) as credits_usd,
+        0 as cost_usd,
+        sum(billed_usd) as quantity_usd,
+        0 as unpriced_tokens,
+        list_sort(list(distinct sku)) as skus
+    from placed_lines
+    where left_out_as = 'other projects'
+    group by project
 )
 
 select
@@ -49,6 +65,7 @@ select
     per_million(cost_usd, metered_tokens + estimated_tokens - unpriced_tokens) as our_rate,
     basis_of('metered' in bases, 'estimated' in bases, 'unpriced' in bases) as cost_basis,
     unpriced_tokens::bigint as unpriced_tokens,
-    nullif(array_to_string(skus, '; '), '') as billed_as
+    nullif(array_to_string(skus, '; '), '') as billed_as,
+    project
 from sums
-order by model nulls last, sku nulls first, list_position(['input', 'cached_input', 'output', 'other'], token_kind)
+order by project nulls first, model nulls last, sku nulls first, list_position(['input', 'cached_input', 'output', 'other'], token_kind)

@@ -61,7 +61,9 @@ def print_comparison(console: Console, reader: Reader, report: Report, limit: in
 def _print_columns(console: Console, rows: list[Row], columns: dict[str, str]) -> None:
     cells = [
         [
-            readable("model", row["model"] or row["sku"] or "(no model)"),
+            readable(
+                "model", row["model"] or row["sku"] or (f"project {row['project']}" if row["project"] else "(no model)")
+            ),
             row["token_kind"].removesuffix("_input"),
             *(readable(column, row[column]) for column in columns.values()),
         ]

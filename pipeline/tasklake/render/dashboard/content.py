@@ -1,6 +1,8 @@
 """What the dashboard shows, taken from the same reports as everything else, and cut to a size that can be mailed."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from decimal import Decimal
 from functools import cache
 from itertools import groupby
 
@@ -47,7 +49,9 @@ class Content:
     A page with --label is a team's. It is sent to that team, and so holds no figure of any other, nor of all together.
     """
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, cents: Mapping[Decimal, Decimal]) -> None:
+        """`cents` has, for some exact costs, the cents at which they are charged."""
+        self._cents = cents
         self.options = options = reader.options
         self.is_demo = reader.manifest.is_demo
         self.is_dated = bool(options.since or options.until)
@@ -73,6 +77,10 @@ class Content:
         self.savings = self._reader.with_values(by=[]).records("savings")
         self._read_trees()
 
+    def marked_cost(self, row: Row, prefix: str = "") -> str:
+        cost = row[f"{prefix}cost_usd"]
+        return marked_cost(row | {f"{prefix}cost_usd": self._cents.get(cost, cost)}, prefix)
+
     def _is_own(self, label: str | None) -> bool:
         """Whether all tasks of a budget with this label are among those whose figures the page may hold."""
         labels = self.options.labels
@@ -90,6 +98,7 @@ class Content:
     def _read_summary(self) -> None:
         self.statuses = Statuses(records_of(self._reader.report(REPORTS["status-over-time"])))
         self.span = self._reader.row("dashboard_span")
+        self.lagging = [row for row in self._reader.records("stale_sources") if row["is_behind"]]
         self.dates = words.dates(self.options, self.span)
         about = About(self._reader, REPORTS["spend-over-time"])
         self.total = about.total
@@ -168,7 +177,7 @@ class Content:
                 row |= {"name": None, "label": f"{row['group_count']:,} others", "task_id": None, "colour": OTHERS}
                 self.left_out.append(f"By {_noun(dimension)}, all but the {MOST_GROUPS} dearest are summed as one.")
         series = [
-            calendar.series(_in_chart(row), row["colour"], row["periods"], "cost_usd", marked_cost) for row in rows
+            calendar.series(_in_chart(row), row["colour"], row["periods"], "cost_usd", self.marked_cost) for row in rows
         ]
         return {"noun": _noun(dimension), "groups": rows, "chart": calendar.chart(series, is_money=True)}
 

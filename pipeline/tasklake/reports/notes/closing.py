@@ -5,11 +5,13 @@ from decimal import Decimal
 
 from tasklake.dates import GOOGLES_ZONE
 from tasklake.graph.runner import Row
-from tasklake.pricing.cells import money
+from tasklake.pricing.cells import DECIMALS, SIGNS, Invoice, money, rounded
 from tasklake.reports.notes.note import Note, notes_on
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader
 from tasklake.text import dollars, some_of
+
+MOST_STALE = 3
 
 
 def on_statements(reader: Reader, name: str) -> Iterator[Note]:
@@ -48,6 +50,20 @@ def on_statements(reader: Reader, name: str) -> Iterator[Note]:
 
 def standing_closes(reader: Reader) -> dict[str, Row]:
     return {row["month"]: row for row in reader.records("standing_closes")}
+
+
+def cautions_of(reader: Reader) -> list[str]:
+    """What a file must say first, so that it does not pass for final."""
+    month = reader.options.month
+    is_open = month and f"{month:%Y-%m}" not in standing_closes(reader)
+    notes = (*notes_on("open_month", month=is_open and month), *on_stale_sources(reader.records("stale_sources")))
+    return [note.text for note in notes]
+
+
+def on_stale_sources(rows: list[Row]) -> Iterator[Note]:
+    for row in rows[:MOST_STALE]:
+        yield from notes_on("stale_sources", row, is_unseen=not row["watched_until"])
+    yield from notes_on("more_stale_sources", projects=[row["project"] for row in rows[MOST_STALE:]])
 
 
 def on_lost_months(reader: Reader) -> list[Note]:
@@ -100,10 +116,15 @@ def invoice_of(close: Row) -> str | None:
     return close["invoice_currency"] and money(close["invoice_amount"], close["invoice_currency"])
 
 
+def usage_of(close: Row) -> Decimal:
+    """The month's own cost, without adjustments."""
+    return Decimal((close["cost_usd"] or 0) - close["adjustment_usd"])
+
+
 def invoice_compared(close: Row) -> str:
     """How a close's invoice compares with the month's own usage, in a sentence."""
     amount, currency = close["invoice_amount"], close["invoice_currency"]
-    usage = (close["cost_usd"] or 0) - close["adjustment_usd"]
+    usage = usage_of(close)
     start = f"The invoice of {invoice_of(close)} is"
     if currency != "USD" and usage:
         return f"{start} {amount / usage:,.4f} {currency} for each dollar of the month's usage, {dollars(usage)}."
@@ -167,6 +188,19 @@ def _is_touched(close: Row, options: Options) -> bool:
     )
 
 
+def billed_invoice(reader: Reader) -> tuple[Invoice | None, list[Note]]:
+    """The tasks' own usage at the bill's net rates. Where the bill does not tell, the first note says why."""
+    row = reader.row("bill_invoice")
+    rate = Decimal(str(row["units_per_dollar"] or 1))
+    # Other dollars have the same sign, but another rate.
+    codes = {SIGNS.get(each, "USD" if each == "$" and rate == 1 else each.upper()) for each in row["currencies"] or "$"}
+    currency = codes.pop()
+    if codes or currency not in DECIMALS or row["uncounted_models"]:
+        return None, list(notes_on("no_invoice", row, lacks_currency=not row["uncounted_models"]))
+    invoice, rest = (rounded(row[name] * rate, currency) for name in ("tasks_usd", "rest_usd"))
+    return invoice, list(notes_on("bill_invoice", row, invoice=str(invoice), rest=rest.amount and str(rest)))
+
+
 def on_bill(reader: Reader, cost: Decimal | None) -> Iterator[Note]:
     rows, row, month = reader.records("reconcile"), reader.row("bill_facts"), f"{reader.options.month:%Y-%m}"
     billed, quantity, rate = (
@@ -176,7 +210,8 @@ def on_bill(reader: Reader, cost: Decimal | None) -> Iterator[Note]:
     rest, left_out, stated = billed - live - quantity - rate, row["left_out"] or [], row["stated_totals"] or []
     is_stated = any(abs(each - ours) <= row["rounding_usd"] for each in stated for ours in (net, row["before_tax_usd"]))
     is_converted = row["currencies"] or rates != [1]
-    return notes_on(
+    lacked = [each for each in rows if each["project"]]
+    yield from notes_on(
         "bill_facts",
         row | _beside_close(reader, standing_closes(reader).get(month), live),
         month=month,
@@ -200,13 +235,16 @@ def on_bill(reader: Reader, cost: Decimal | None) -> Iterator[Note]:
         missing_share=(row["missing_days"] or 0) / 30,
         grounding_usd=_sum([each for each in rows if each["token_kind"] == "other"], "cost_usd"),
         unpriced_tokens=_sum(rows, "unpriced_tokens"),
+        lacked_projects=[each["project"] for each in sorted(lacked, key=lambda each: -each["billed_usd"])],
+        lacked_usd=_sum(lacked, "billed_usd"),
     )
+    yield from billed_invoice(reader)[1]
 
 
 def _beside_close(reader: Reader, close: Row | None, live: Decimal) -> Row:
     if not close:
         return {"closed_at": "", "why_not_closed": None}
-    closed = (close["cost_usd"] or 0) - close["adjustment_usd"]
+    closed = usage_of(close)
     causes = [f"it was closed in {close['tz']}, not Pacific time"] if close["tz"] != reader.options.zone.key else []
     causes += ["this is a what-if"] if reader.snapshot.what_if else []
     why = dollars(closed) != dollars(live) and (", and ".join(causes) or "spend or rates have changed since")

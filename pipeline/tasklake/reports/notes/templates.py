@@ -317,6 +317,14 @@ TEMPLATES: dict[str, tuple[Template, ...]] = {
         T(ALWAYS, "{month} was closed on {closed_at:%Y-%m-%d}, and its statement no longer changes.", 0,
           "Its pricing was: {pricing}."),
     ),
+    "open_month": (T("month", "{month:%B %Y} is not closed, so these figures can still change."),),
+    "stale_sources": (
+        T("watched_until",
+          "The export of {project} ({location}) is stale. What it has spent since {watched_until:%Y-%m-%d %H:%M %Z} is "
+          "missing."),
+        T("is_unseen", "No export of {project} ({location}) has succeeded, so its spend is missing."),
+    ),
+    "more_stale_sources": (T("projects", "So is spend of {projects:some}."),),
     "note_of_close": (T(ALWAYS, "At the close: {text}"),),
     "books": (
         T("has_no_month", "Months that are not closed can still change."),
@@ -368,6 +376,19 @@ TEMPLATES: dict[str, tuple[Template, ...]] = {
         T("earlier_invoice", "An earlier close of {month} had an invoice of {earlier_invoice}, and this one has none.",
           UNKNOWN, "To keep it, reopen the month and close it with --invoice."),
     ),
+    "no_invoice": (
+        T("uncounted_models", "The bill gives no invoice, as it counts no tokens for {uncounted_models:some}.", 0,
+          "Download it with the column Usage amount.", kind="total"),
+        T("lacks_currency", "The bill gives no invoice, as it does not name one currency.", 0,
+          "Use a Cost table with its first lines, or the BigQuery export.", kind="total"),
+    ),
+    "bill_invoice": (
+        T("rest", "Other usage in the lake's projects, for {rest}, stays out of the invoice.", kind="total"),
+        T(ALWAYS, "At the bill's net rates, the tasks' own usage gives an invoice of {invoice}.", kind="total"),
+        T("unbilled_tokens",
+          "{unbilled_tokens:,} of the tasks' tokens are not on the bill under their model, and add nothing to the "
+          "invoice.", ("unbilled_tokens", "tokens"), "To pass on another amount, close with --invoice."),
+    ),
     "bill_facts": (
         T("has_no_cost",
           "Billed for {month} (Pacific time): {billed_usd:$}. The lake has no priced spend in that month to compare "
@@ -376,6 +397,8 @@ TEMPLATES: dict[str, tuple[Template, ...]] = {
           "Billed for {month} (Pacific time): {billed_usd:$}, against the lake's {cost_usd:$}{closed_at}. The "
           "difference is {difference_usd:$}: {quantity_difference_usd:$} of quantity and {rate_difference_usd:$} of "
           "rate{unsplit}.", kind="total"),
+        T("lacked_projects", "{lacked_usd:$} is billed to projects that the lake lacks: {lacked_projects:some}.",
+          ("lacked_usd", "billed_usd"), "If agents run there, export them."),
         T("why_not_closed", "The closed total of {closed_usd:$} is not the {live_usd:$} here, as {why_not_closed}.",
           ("moved_usd", "closed_usd")),
         T(ALWAYS, "The bill comes to {net_usd:$}. Compared here: {gross_usd:$} before credits of {credits_usd:$}."),
