@@ -9,6 +9,7 @@ from benchmarks.dask_workers import dask_workers
 from benchmarks.events import CALLS_PER_TASK, add_calls, events, many_calls, many_events
 from benchmarks.hourly import export_hourly
 from benchmarks.measure import TASKLAKE, Measurement, measure
+from benchmarks.outputs import workbooks
 from benchmarks.plan import Plan, Rows
 from benchmarks.reading import COMMANDS, timed, timed_close, timed_savings
 from benchmarks.search import search
@@ -95,5 +96,5 @@ def _incremental(plan: Plan, server: Server, first: Measurement) -> str:
 _OF_TASKS = (peers, latency, scale, baseline, hourly, start, large_tasks, template, bucket, dask_workers)
 CASES: dict[str, Callable[[Plan], Rows]] = {
     case.__name__: case
-    for case in (*_OF_TASKS, events, many_events, many_calls, search, release, small_export, new_terms)
+    for case in (*_OF_TASKS, events, many_events, many_calls, search, release, small_export, new_terms, workbooks)
 }

@@ -80,6 +80,27 @@ class RunningTasks:
         self.world.advance(hours=1)
 
 
+class ManyTeams:
+    """Each team has four tasks, of which one still runs."""
+
+    MONTH = "2026-11"
+
+    def __init__(self, team_count: int) -> None:
+        self.world, self._running = World(now=datetime(2026, 11, 10, tzinfo=UTC)), []
+        for number in range(team_count):
+            for status in (*TERMINAL, "WORKING"):
+                task = self.world.create(status=status, model="gemini-2.5-pro", labels={"team": f"team-{number}"})
+                self.world.spend(task, 100_000 * (1 + number % 7))
+                self.world.advance(seconds=1)
+            self._running.append(task)
+        self.world.advance(hours=1)
+
+    def pass_an_hour(self, change_count: int) -> None:
+        for task in self._running[:change_count]:
+            self.world.spend(task, 1_000_000)
+        self.world.advance(hours=1)
+
+
 class LongTask:
     def __init__(self, event_count: int) -> None:
         self.world, dice = World(), random.Random(1)

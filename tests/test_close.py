@@ -81,7 +81,7 @@ def test_a_relabel_adjusts_the_next_month_and_closes_survive_a_rebuild(project, 
     monkeypatch.setattr("tasklake.lake.parts.TASKS_PER_PART", 1)
     monkeypatch.setattr("tasklake.lake.draft.MAX_SMALL_FILES", 1)
     november(project)
-    assert cli("close", "2026-11").out == "Closed 2026-11 in UTC: $6.75 for 3,300,000 tokens.\n"
+    assert cli("close", "2026-11").out.endswith("\nClosed 2026-11 in UTC: $6.75 for 3,300,000 tokens.\n")
     december(project)
 
     adjusted = {

@@ -171,7 +171,7 @@ def test_top_gives_the_start_and_a_closed_month_its_charge(demo, demo_lake):
     expect(page.locator("h1")).to_have_text("All time from 1 October 2026")
     expect(page.locator("#badges")).to_contain_text("October 2026 is closed")
     charge = dollars(sum(row["amount"] or 0 for row in report(demo_lake, "charges", month="2026-10")))
-    assert rows(page, "#closed") == [["October 2026", charge, "$0.00", charge]]
+    assert rows(page, "#closed") == [["October 2026", charge, charge]]
     # A tree has changed its team since the close.
     expect(page.locator("#closed")).to_contain_text("differs from its statement in 2 groups")
 
@@ -191,7 +191,7 @@ def test_teams_page_has_its_charge_and_nothing_of_any_other(visit, demo_lake, cl
     expect(page.locator("h1")).to_have_text("Team search: November 2026")
     assert own["correction_amount"] < -3
     expect(page.locator("#charge-tile")).to_contain_text(
-        f"{dollars(own['amount'])} with an adjustment of {dollars(own['correction_amount'])}"
+        f"{dollars(own['amount'])} with a refund of {dollars(-own['correction_amount'])}"
     )
     resize(page, PHONE)
     assert is_on_first_screen(page, "#saving-tile")
@@ -222,7 +222,7 @@ def test_team_sees_its_share_of_an_invoice_and_no_cost_of_another_teams_subtask(
         row["rule"] for row in cli("alerts", "--lake", project.lake, "--format=json").json
     }
     page = visit(project.lake, "--since", "2026-11-01", "--label", "team=a")
-    assert rows(page, "#closed") == [["November 2026 by its invoice", "25.00 EUR", "0.00 EUR", "25.00 EUR"]]
+    assert rows(page, "#closed") == [["November 2026 by its invoice", "25.00 EUR", "25.00 EUR"]]
     assert [row[-1] for row in rows(page, ".tasks")] == ["$20.00"]
     assert page.locator("#alerts .badge").all_inner_texts() == ["task limit"]
     assert not re.search(r"neighbour|\$[68]0|100\.00", Path("dashboard.html").read_text().partition("<script>")[0])

@@ -106,8 +106,9 @@ def test_each_file_that_the_export_reads_or_writes_is_tried_before_there_is_a_la
     Path("tasklake.toml").write_text(
         f'prices = "prices.csv"\ndashboard = "pages/page.html"\nsql_dir = "own"\noutputs = {outputs}'
     )
+    Path("pages").touch()
     status, lines = dry_run(cli, project)
-    assert (status, len(lines), "prices.csv" in lines[0], "page.html can't be written" in lines[3]) == (
+    assert (status, len(lines), "prices.csv" in lines[0], "pages/page.html" in lines[3]) == (
         1,
         4,
         True,
@@ -117,7 +118,7 @@ def test_each_file_that_the_export_reads_or_writes_is_tried_before_there_is_a_la
         shutil.copy(REPOSITORY / "data/samples" / sample, name)
     assert "no_such_column" in dry_run(cli, project)[1][0]
     Path("own/mine.sql").write_text("select count(*) as task_count, (from cost select sum(cost_usd)) as usd from tasks")
-    Path("pages").mkdir()
+    Path("pages").unlink()
     before = sorted(Path().rglob("*"))
     assert (dry_run(cli, project), sorted(Path().rglob("*"))) == ((0, []), before)
     Path("bill.csv").unlink()

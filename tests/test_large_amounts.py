@@ -234,7 +234,7 @@ def test_a_changed_price_adjusts_both_closed_months_in_the_workbook(cli):
     summary = rows_of(book["Summary"])
     search = dict(zip(summary["Team"], summary["search"], strict=True))
     # The invoices stand, and no team's share of them has moved, so only December's own usage is charged.
-    assert (search["Charge"], search["Usage"], search["Adjustments"]) == (66_600_000, 66_600_000, -14_800_000)
+    assert (search["Charge"], search["Usage"], "Corrections" in book.sheetnames) == (66_600_000, 66_600_000, False)
     assert list(hashed_cells(book)) == []
 
 
@@ -242,8 +242,9 @@ def test_workbook_leads_from_dollars_to_the_invoice(cli):
     assert cli("report", "statement", "--month", "2025-11", "--by", "label:team", "-o", "november.xlsx").status == 0
     book = openpyxl.load_workbook("november.xlsx")
     assert book["Summary"]["A1"].value == "Statement for November 2025: 1,700,000,000,000.01 IDR to charge"
-    assert rows_of(book["Summary"])["Total"][:2] == (1_700_000_000_000.01, 100 * MILLION)
-    assert rows_of(book["Invoice"])["To charge, in IDR"] == (1_700_000_000_000.01,)
+    assert rows_of(book["Summary"])["Total"][:2] == (1_700_000_000_000.01,) * 2
+    assert rows_of(book["By model"])["Total"][0] == 100 * MILLION
+    assert "17,000.0000 IDR for each dollar" in book["Summary"]["A3"].value
 
 
 @pytest.mark.parametrize(("currency", "rate"), [("JPY", "150"), ("IDR", "17000")])

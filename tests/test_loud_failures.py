@@ -88,9 +88,10 @@ def test_heartbeat_follows_only_a_wholly_successful_export_and_stays_secret(proj
     caplog.set_level(0, "httpx")
     project.create_many(1)
     configure(hook, 'dashboard = "pages/page.html"')
+    Path("pages").touch()
     results = [cli(*project.export_command)]
     assert (results[0].status, hook.take_titles(), hook.fetched_paths) == (
-        2,
+        1,
         ["tasklake export_failed: the outputs"],
         [],
     )

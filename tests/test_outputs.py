@@ -5,7 +5,7 @@ import json
 import shutil
 import zipfile
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -87,12 +87,11 @@ def test_output_is_what_the_report_prints_and_its_notes_are_told(cli, demo_lake,
     assert teams["search"]
 
 
-def test_month_in_a_path_is_the_outputs_month(cli, demo_lake):
-    declare(*(f'report = "cost"\nmonth = "{month}"\npath = "{month}/{{month}}.txt"' for month in ("2026-1", "last")))
-    assert cli("outputs", "--lake", demo_lake).status == 0
-    last = datetime.now(UTC).replace(day=1) - timedelta(days=1)
-    assert Path("2026-1/2026-01.txt").read_text().startswith("No rows.\nTotal for January 2026")
-    assert Path(f"last/{last:%Y-%m}.txt").exists()
+def test_month_in_a_path_is_the_outputs_month_and_one_with_no_data_gets_no_file(cli, demo_lake):
+    declare(*(f'report = "cost"\nmonth = "{month}"\npath = "out/{{month}}.txt"' for month in ("Oct 2026", "2026-1")))
+    result = cli("outputs", "--lake", demo_lake)
+    assert (result.status, "2026-01.txt: There is no data" in result.err) == (0, True)
+    assert [path.name for path in Path("out").iterdir()] == ["2026-10.txt"]
 
 
 def test_output_that_fails_is_named_and_harms_nothing(cli, demo_lake):
@@ -127,6 +126,8 @@ def test_output_that_fails_is_named_and_harms_nothing(cli, demo_lake):
         ('report = "cost"\npath = "{label:a}/{label:b}.csv"', "two labels"),
         ('report = "cost"\npath = "gs://{label:a}/b.csv"', "bucket's name"),
         ('report = "reconcile"\nbill = "b.csv"\nmonth = "last"\npath = "{label:a}/a.csv"', "has no labels"),
+        ('report = "dashboard"\npath = "a.csv"', "End its path in .html"),
+        ('report = "dashboard"\npath = "a.html"\nlimit = 3', "takes no limit"),
         ('report = "cost"\npath = "s3://a/b.csv"', "not a place for a file"),
         ('report = "cost"\npath = "data/lake/tables/tasks/b.parquet"', "lake's own files"),
         ('report = "cost"\npath = "out/../out/entries.parquet"', "Give each its own"),
@@ -268,7 +269,7 @@ def test_a_teams_workbooks_name_no_other_team_and_hold_no_shared_total(cli, new_
     output = 'report = "{0}"\nmonth = "2026-11"\nlabel = "team=kiwi"\npath = "{{label:team}}/{0}.xlsx"'
     declare(*map(output.format, ("statement", "charges", "monthly-budgets")), settings=budgets + rest)
     assert cli("terms", "--apply", "--lake", project.lake).status == 0
-    assert cli("close", "2026-11", "--invoice", "77.77 USD", "--lake", project.lake).status == 0
+    assert cli("close", "2026-11", "--invoice", "77.77 USD", "--yes", "--lake", project.lake).status == 0
     assert cli("outputs", "--lake", project.lake).status == 0
     books = list(Path("kiwi").iterdir())
     assert len(books) == 3 and not Path("mango").exists()

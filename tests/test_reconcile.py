@@ -101,7 +101,7 @@ def reconcile(cli, lake):
 def figures(result):
     assert result.status == 0, result.err
     return {
-        (row["model"] or row["sku"], row["token_kind"]): " ".join(
+        (row["model"] or row["sku"] or row["project"], row["token_kind"]): " ".join(
             f"{Decimal(row[column]).normalize():f}" if row[column] else "?" for column in FIGURES.split()
         )
         for row in result.csv
@@ -156,9 +156,9 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_rows_and_accounts_for_every_line(reconcile, layout):
     result = reconcile(LAYOUTS[layout]())
-    assert figures(result) == EXPECTED
-    others = "$12.00 in all: " if layout == "reports" else "$15.00 in all: other projects $3.00 (elsewhere); "
-    assert f"Left out, {others}other services $7.00 (Gemini API); tax $5.00." in result.err
+    lacked = {} if layout == "reports" else {("elsewhere", "other"): "? ? 3 0 0 3 3 0 ?"}
+    assert figures(result) == EXPECTED | lacked
+    assert "Left out, $12.00 in all: other services $7.00 (Gemini API); tax $5.00." in result.err
     assert "own total" not in result.err
     assert ("names no currency" in result.err) == (layout == "reports")
     assert ("Converted from EUR at the bill's own rate of 0.8" in result.err) == ("euros" in layout)
@@ -259,14 +259,15 @@ def test_written_prices_leave_no_difference_of_rate_and_earlier_spend_as_it_was(
     )
     assert sql(lake, query, prices="rates.csv") == [{"input": Decimal("0.3"), "discount_share": Decimal("0.1")}]
     rows = reconcile(bill, "--prices", "rates.csv").csv
-    assert [Decimal(row["rate_difference_usd"]) for row in rows] == [0] * 4
+    assert [Decimal(row["rate_difference_usd"]) for row in rows] == [0] * 5
 
 
 def test_the_answer_comes_first_and_a_clean_bill_needs_no_warning(cli, lake):
     result = cli("report", "reconcile", "--month", "2026-11", "--bill", save(cost_table(CHARGES[:4])), "--lake", lake)
     assert result.err.splitlines()[0] == (
         "Billed for 2026-11 (Pacific time): $0.57, against the lake's $0.56. "
-        "The difference is $0.01: $0.15 of quantity and -$0.14 of rate."
+        "The difference is $0.01: $0.15 of quantity and -$0.14 of rate. Other usage in the lake's projects, for "
+        "$0.09, stays out of the invoice. At the bill's net rates, the tasks' own usage gives an invoice of $0.39."
     )
     assert len(result.err.splitlines()) == 2
 
@@ -367,7 +368,7 @@ def test_the_demo_agrees_with_its_bill_and_with_report_cost(demo_lake):
     cost = lake.report("cost", tz="America/Los_Angeles", **options)
     assert frame["cost_usd"].sum() == cost["cost_usd"].sum()
     *_, tax, total = (Decimal(line.split(",")[-2]) for line in SAMPLE.read_text().splitlines()[-2:])
-    assert frame["billed_usd"].sum() + frame["credits_usd"].sum() + Decimal("22.9") + tax == total
+    assert frame["billed_usd"].sum() + frame["credits_usd"].sum() + Decimal("4.3") + tax == total
     assert frame["credits_usd"].sum() == pytest.approx(Decimal(-15))  # The introductory ones are part of the rate.
     # Every cached token comes from a model call, so the lake has each one that the emulator billed.
     cached = frame[(frame["token_kind"] == "cached_input") & frame["model"].str.startswith("gemini", na=False)]

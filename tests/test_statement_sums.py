@@ -11,6 +11,11 @@ from decimal import Decimal
 import pytest
 
 from tasklake.emulator.world import Usage
+from tasklake.finance.charges import charges_in, key_of
+from tasklake.finance.statements import prepare_charges
+from tasklake.reports.options import parse_options
+from tasklake.reports.reader import open_reader
+from tasklake.storage import open_storage
 
 ZONE = "Asia/Kathmandu"
 # The second runs in another location than its task's.
@@ -89,10 +94,12 @@ class History:
         self.record(discount=f"{self.chance.randrange(1, 50)}%", default_model=("gemini-2.5-flash",))
 
     def new_rule(self):
-        self.record(label_rules=({"label": self.chance.choice(["team=", "team=search"]), "set": "team=ruled"},))
+        since = f"2026-{self.chance.randrange(7, 10):02}-15"
+        rule = {"label": self.chance.choice(["team=", "team=search"]), "set": "team=ruled", "since": since}
+        self.record(label_rules=(rule,))
 
     def close(self, month, invoice):
-        flags = ["--invoice", invoice] if invoice else []
+        flags = ["--invoice", invoice, "--yes"] if invoice else []
         result = self.cli("close", month, "--lake", self.project.lake, "--allow-unpriced", *flags)
         assert result.status == 0, result.err
         self.invoices[month] = invoice
@@ -117,6 +124,15 @@ class History:
             totals[row["month"], row["currency"]] += row["amount"] or 0
         invoices = {(month, text[-3:]): Decimal(text[:-4]) for month, text in self.invoices.items() if text}
         assert {key: total for key, total in totals.items() if total} == invoices
+        self.assert_parts_add_up(["label:team", "agent"], rows)
+
+    def assert_parts_add_up(self, by, rows):
+        with open_reader(open_storage(self.project.lake), parse_options(by=by)) as reader:
+            charges = charges_in(prepare_charges(reader).records("charge_parts"), by)
+        parts = {(each.month, each.key, each.currency): (each.amount, each.corrected) for each in charges}
+        assert parts == {
+            (row["month"], key_of(by, row), row["currency"]): (row["amount"], row["correction_amount"]) for row in rows
+        }
 
     def assert_statements_add_up(self, question):
         cost = self.project.report("cost", **question)

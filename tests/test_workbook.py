@@ -10,22 +10,17 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from support.months import FLASH, PRO, SECRET, at, december, november, spend
 from support.project import Project, report
-from support.sql_cases import new_runner
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.finance.months import Closing, close_month
-from tasklake.graph.sql_text import constant
 from tasklake.reports.options import parse_options
 from tasklake.storage import open_storage
 
 FORMULA = "=SUM(A1:A9)"
 CENT = Decimal("0.01")
-AMOUNTS = st.none() | st.decimals(-1000, 1000, places=6) | st.decimals(-1, 1, places=3)
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +65,7 @@ def test_a_closed_months_workbook_reads_as_it_is(workbook):
     assert summary["Team"] == ["payments", "search", "(no team)", "Total"]
     assert book["Summary"]["A1"].value == "Statement for November 2026: $6.75 to charge"
     assert "for the project simulated-project" in words(book["Summary"])
-    assert summary["Charge"] == summary["Total cost"] == summary["Change"] == [quarter, quarter, quarter, 3 * quarter]
+    assert summary["Charge"] == summary["Usage"] == summary["Change"] == [quarter, quarter, quarter, 3 * quarter]
     assert summary["October 2026 (not closed)"] == [0] * 4
     heading, first = book["Summary"]["D4:D5"]
     assert heading[0].font.bold
@@ -85,28 +80,33 @@ def test_a_closed_months_workbook_reads_as_it_is(workbook):
 
 def test_shown_cents_add_up_on_every_sheet_and_unknown_cost_is_no_zero(workbook):
     book = workbook("2026-12", "--by", "label:team", "--allocate", "even")
-    for name in ("Summary", "Adjustments", "By model", "Top task trees"):
+    for name in ("Summary", "Corrections", "By model", "Top task trees"):
         for heading, (*cells, total) in table(book[name]).items():
             if numbers := [cell for cell in cells if isinstance(cell, int | Decimal)]:
                 assert sum(numbers) == total, (name, heading)
                 assert all(number % CENT == 0 for number in numbers)
-        assert name == "Adjustments" or table(book[name])["Total cost"][-1] == Decimal("0.72")  # $0.55 + 3 * $0.055
+        assert name in ("Summary", "Corrections") or table(book[name])["Cost"][-1] == Decimal(
+            "0.72"
+        )  # $0.55 + 3 * $0.055
     summary = table(book["Summary"])
     rows = {team: {heading: cells[n] for heading, cells in summary.items()} for n, team in enumerate(summary["Team"])}
-    assert [rows[team]["Adjustments"] for team in ("payments", "search")] == [Decimal("2.25"), Decimal("-2.25")]
+    # Search has no cost left in November, so its half of the unlabelled $2.25 goes to payments too.
+    assert rows["payments"]["Corrections"] == -rows["search"]["Corrections"] == rows["search"]["November 2026"]
+    for row in (row for team, row in rows.items() if team not in ("labs", "(no team)")):
+        assert row["Usage"] + row["Share"] + row["Corrections"] == row["Charge"]
     assert rows["Total"]["Charge"] == Decimal("0.72")
-    assert table(book["Adjustments"])["Task"][:-1] == ["a", "a"]
+    assert table(book["Corrections"])["Tasks"].count(f"a {SECRET} a") == 2
     assert not re.search(r"--[a-z]|`", " ".join(map(words, book)))
-    assert rows["(no team)"]["Total after allocation"] == rows["Total"]["Allocated"] == 0
+    assert "(no team)" not in rows
     assert rows["search"]["November 2026"] in (Decimal("3.37"), Decimal("3.38"))  # Half of the unlabelled $2.25 too.
-    assert rows["labs"]["Total cost"] == "unknown"
+    assert rows["labs"]["Usage"] == "unknown"
     assert rows["Total"]["Change"] == Decimal("0.72") - Decimal("6.75")
     assert {cell.data_type for cell in book["Summary"]["A"] if cell.value == FORMULA} == {"s"}
     assert "Not closed" in words(book["Summary"])
     assert "110,000 tokens have no price" in words(book["Summary"])
 
 
-def test_a_second_close_names_the_first_and_bridges_to_its_invoice(lake, cli, workbook):
+def test_a_second_close_names_the_first_and_its_invoice(lake, cli, workbook):
     shutil.copytree(lake, "again")
     assert cli("close", "--reopen", "2026-11", "--lake", "again").status == 0
     assert "$3.25 (48.1%) above" in cli("close", "2026-11", "--lake", "again", "--invoice", "$10").out
@@ -118,8 +118,7 @@ def test_a_second_close_names_the_first_and_bridges_to_its_invoice(lake, cli, wo
         "Charge now": [Decimal("6.67"), Decimal("3.33"), 0, 10],
         "Change": [Decimal("4.42"), Decimal("1.08"), Decimal("-2.25"), Decimal("3.25")],
     }
-    assert table(book["Invoice"])["Amount"] == [Decimal("6.75"), Decimal("3.25"), 10, 10]
-    assert table(book["Summary"])["Invoice and rounding"] == [Decimal("2.17"), Decimal("1.08"), Decimal("3.25")]
+    assert "The invoice of $10.00 is $3.25 (48.1%) above" in words(book["Summary"])
 
 
 def test_unread_events_and_a_month_before_with_no_price_are_in_plain_view(new_project, cli, workbook):
@@ -138,38 +137,9 @@ def test_unread_events_and_a_month_before_with_no_price_are_in_plain_view(new_pr
     Path("house.csv").write_text("model,effective_from,input,cached_input,output\nhouse-model,2026-01-01,1,1,1\n")
     book = workbook("2026-12", "--by", "label:team", "--prices", "house.csv", *lake)
     summary = table(book["Summary"])
-    assert summary["Change"][-1] == summary["Total cost"][-1] - summary["November 2026"][-1]
-    assert "November 2026 leaves out 1,100,000 tokens that had no price" in words(book["Summary"])
+    assert summary["Change"][summary["Team"].index("labs")] == "unknown"
+    assert "November 2026 leaves out 1,100,000 unpriced tokens" in words(book["Summary"])
     assert table(book["By model"])["Model"] == ["house-model", "Total"]
-
-
-@settings(max_examples=40)
-@given(st.lists(st.tuples(AMOUNTS, AMOUNTS, AMOUNTS), min_size=1), AMOUNTS)
-def test_rounded_amounts_add_up_and_each_stays_within_a_cent(teams, shared):
-    """Each team has usage, an adjustment and a share. The cost with no team is all given away."""
-    teams = [*teams, (shared, None, shared and -shared)]
-    rows = ", ".join(
-        f"('{number}', '{line}', {constant(cost, 'decimal(38, 18)')}, {constant(share, 'decimal(38, 18)')}, 0, 0)"
-        for number, (usage, adjustment, team_share) in enumerate(teams)
-        for line, cost, share in (("usage", usage, team_share), ("adjustment", adjustment, None))
-    )
-    runner = new_runner()
-    runner.bind(by=["payer"])
-    runner.supply(
-        "statement", f"from (values {rows}) t (payer, line, cost_usd, allocated_usd, tokens, unpriced_tokens)"
-    )
-    totals = "sum(cost_usd) as cost_usd, sum(cost_usd) filter (line = 'adjustment') as adjustment_usd"
-    runner.supply("statement_totals", f"select {totals} from statement")
-    groups = sorted(runner.records("statement_groups"), key=lambda row: int(row["by_group"]["payer"]))
-
-    usage, adjustments, shares = ([amount or 0 for amount in column] for column in zip(*teams, strict=True))
-    for name, exact in (("usage", usage), ("adjustments", adjustments)):
-        assert all(abs(row[name] - amount) < CENT for row, amount in zip(groups, exact, strict=True))
-    assert abs(sum(row["usage"] + row["adjustments"] for row in groups) - sum(usage + adjustments)) <= CENT / 2
-    assert all(row["allocated"] == 0 for row, share in zip(groups, shares, strict=True) if not share)
-    assert groups[-1]["usage"] + groups[-1]["allocated"] == 0
-    if any(share and share != -(a + b) for a, b, share in zip(usage, adjustments, shares, strict=True)):
-        assert abs(sum(row["allocated"] for row in groups) - sum(shares)) <= CENT / 2
 
 
 def test_the_notes_of_a_sheet_give_the_dates_that_the_report_chose(cli, lake):

@@ -41,6 +41,8 @@ FILTERS = (
 class Page(NamedTuple):
     html: str
     is_empty: bool
+    # Whether it has any spend or charge.
+    has_data: bool
     # On its terms.
     notes: list[Note]
 
@@ -92,7 +94,8 @@ def read_page(storage: Storage, options: Options) -> Page:
         content, notes = Content(reader, charges.cents), on_terms(reader)
         content.notes += lost
     # The script is large, so it is read only once DuckDB has given its memory back.
-    return Page(html_of(content, charges), content.is_empty and not charges.rows, notes)
+    has_data = content.total["tokens"] is not None or bool(charges.rows)
+    return Page(html_of(content, charges), content.is_empty, has_data, notes)
 
 
 def _charges(reader: Reader) -> Charges | None:

@@ -81,7 +81,7 @@ class Drafter:
 
         page, is_one_of_many = read_page(self._lake, one.options), self._output.label_key or one.options.month
         figures = f"{page.figures}{as_of}" if is_one_of_many else page.html
-        return Draft(digest(figures), not (page.is_empty and one.options.month), save)
+        return Draft(digest(figures), page.has_data or not one.options.month, save)
 
     def _books_of_payers(self, one: Output) -> "Books | None":
         if not (one.report and one.is_workbook and (key := self._output.label_key)):

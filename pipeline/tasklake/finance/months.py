@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
-from decimal import Decimal
+from fractions import Fraction
 from functools import partial
 from importlib.metadata import version
 
@@ -163,16 +163,20 @@ def _refuse_odd_invoice(close: Row, closes: Iterable[Row]) -> None:
     """A slip of the decimal point, or another month's amount, would be frozen into every charge."""
     if not (currency := close["invoice_currency"]) or usage_of(close) <= 0:
         return
-    rate = close["invoice_amount"] / usage_of(close)
+    rate = _rate_of(close)
     earlier = [each for each in closes if each["invoice_currency"] == currency and each["invoice_amount"]][-1:]
-    expected = {f"that of {each['month']}": each["invoice_amount"] / usage_of(each) for each in earlier}
-    for name, usual in (expected | ({"the usual": Decimal(1)} if currency in NEAR_THE_DOLLAR else {})).items():
+    expected = {f"{each['month']}'s rate": _rate_of(each) for each in earlier}
+    for name, usual in (expected | ({"the usual rate": Fraction(1)} if currency in NEAR_THE_DOLLAR else {})).items():
         if rate > usual * MOST_TIMES_OFF or rate * MOST_TIMES_OFF < usual:
             raise TasklakeError(
-                f"The invoice of {invoice_of(close)} is {rate:,.4f} {currency} for each dollar of the month's usage, "
-                f"{dollars(usage_of(close))}. That is over {MOST_TIMES_OFF} times off {name}, {usual:,.4f}. Check the "
-                "amount and the month, or add --yes to close with it."
+                f"The invoice of {invoice_of(close)} is {float(rate):,.4f} {currency} for each dollar of the month's "
+                f"usage, {dollars(usage_of(close))}. That is over {MOST_TIMES_OFF} times off {name} of "
+                f"{float(usual):,.4f}. Check the amount and the month, or add --yes to close with it."
             )
+
+
+def _rate_of(close: Row) -> Fraction:
+    return Fraction(close["invoice_amount"]) / Fraction(usage_of(close))
 
 
 def _refuse_other_terms(reader: Reader) -> None:

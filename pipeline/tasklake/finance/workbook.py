@@ -30,7 +30,7 @@ from tasklake.graph.runner import Row
 from tasklake.pricing.cells import money
 from tasklake.render.xlsx import new_workbook, write_xlsx
 from tasklake.reports.catalog import REPORTS
-from tasklake.reports.notes.closing import on_stale_sources
+from tasklake.reports.notes.closing import on_stale_sources, sources_behind
 from tasklake.reports.notes.subjects import on_what_if
 from tasklake.reports.reader import Reader
 from tasklake.text import some_of
@@ -110,7 +110,7 @@ class Books:
             [row for row in self._details[value] if row["dimension"] == each] for each in ("model", "root")
         )
         projects = sorted({project for row in models for project in row["projects"]})
-        stale = [row for row in self._stale if not self._label_key or value in (row["label_values"] or ())]
+        stale = sources_behind(self._stale, value if self._label_key else None)
         lines = [
             *method.standing(self._options, self._sources, projects),
             *(note.text for note in on_stale_sources(stale)),

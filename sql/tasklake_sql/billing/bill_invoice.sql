@@ -5,7 +5,7 @@ with credited as (
         -- Any of a model's lines may carry its introductory credit, so they all share its credits.
         if(
             has_own_credit,
-            part_of(billed_usd, sum(billed_usd + credits_usd) over of_model / sum(billed_usd) over of_model),
+            part_of(billed_usd, sum(billed_usd + credits_usd) over of_model / nullif(sum(billed_usd) over of_model, 0)),
             billed_usd + credits_usd + introductory_usd
         ) as net_usd
     from billed_usage
@@ -16,7 +16,7 @@ with credited as (
 totals as (
     select
         coalesce(sum(billed_usd + credits_usd), 0) as all_usd,
-        least(sum(if(billed_usd >= 0, billed_usd + credits_usd, 0)) / sum(if(billed_usd > 0, net_usd, null)), 1) as paid_share
+        least(sum(if(billed_usd >= 0, billed_usd + credits_usd, 0)) / nullif(sum(if(billed_usd > 0, net_usd, 0)), 0), 1) as paid_share
     from credited
 ),
 
@@ -52,7 +52,7 @@ grounding as (
 
 of_tasks as (
     select
-        coalesce(sum(part_of(net_usd, taken_tokens / tokens)) filter (where tokens > 0), 0)
+        coalesce(sum(part_of(net_usd, taken_tokens / nullif(tokens, 0))) filter (where tokens > 0), 0)
             + coalesce((from grounding), 0) as net_usd,
         coalesce(sum(taken_tokens) filter (where tokens > 0), 0) as billed_tokens,
         list(distinct model order by model) filter (where coalesce(tokens, 0) = 0 and used_tokens > 0) as uncounted_models
@@ -64,14 +64,14 @@ lines as (
         list(distinct coalesce(stated_currency, '$')) as currencies,
         if(
             min(units_per_dollar) = max(units_per_dollar), min(units_per_dollar),
-            sum(billed_usd::double * units_per_dollar) / sum(billed_usd)
+            sum(billed_usd::double * units_per_dollar) / nullif(sum(billed_usd), 0)
         ) as units_per_dollar
     from placed_lines
     where line_type = 'use'
 )
 
 select
-    greatest(least(part_of(of_tasks.net_usd, if(isfinite(paid_share), paid_share, 1)), all_usd), 0) as tasks_usd,
+    greatest(least(part_of(of_tasks.net_usd, paid_share), all_usd), 0) as tasks_usd,
     greatest(all_usd - tasks_usd, 0) as rest_usd,
     tokens,
     tokens - billed_tokens as unbilled_tokens,

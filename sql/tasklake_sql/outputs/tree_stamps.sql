@@ -2,7 +2,11 @@
 -- task or spend, and that were alive in the month. An output's file is worked out again only once its stamp has changed.
 --: [parameters]
 --: reads_clock = { type = "boolean", meaning = "Whether the seconds that still run count as a change.", default = false }
-with parts as (
+with exported as (
+    select max(watched_until) from scope_freshness
+),
+
+parts as (
     select
         root_key, labels[$label_key] as value, is_spend_chosen(task_key, labels) as is_wanted,
         spent_at as first_at, spent_at as last_at, hash(task_costs) as stamp
@@ -12,7 +16,7 @@ with parts as (
 
     select
         facts.root_key, labels[$label_key], is_chosen(facts.task_key),
-        facts.created_at, if(is_terminal(tasks.status), status_updated_at, coalesce(deleted_at, 'infinity')),
+        facts.created_at, if(is_terminal(tasks.status), status_updated_at, coalesce(deleted_at, (from exported))),
         hash(tasks, labels, own_tokens, model_call_count, tool_call_count, tool_error_count, if($reads_clock, facts, null))
     from task_facts as facts
     left join tasks using (task_key)
@@ -28,17 +32,15 @@ members as materialized (
 ),
 
 spans as (
-    select
-        value, is_wanted, first_month, last_month, sum(stamp) as stamp
+    select value, is_wanted, first_month, last_month, sum(stamp) as stamp
     from (
         select
             value,
             is_wanted,
             sum(stamp) over tree as stamp,
-            date_trunc('month', local_day(coalesce(min(first_at) over tree, exported_at))) as first_month,
-            date_trunc('month', local_day(least(max(last_at) over tree, exported_at))) as last_month
+            date_trunc('month', local_day(coalesce(min(first_at) over tree, (from exported)))) as first_month,
+            date_trunc('month', local_day(max(last_at) over tree)) as last_month
         from members
-        cross join (select max(watched_until) as exported_at from scope_freshness)
         window tree as (partition by tree)
     )
     group by all

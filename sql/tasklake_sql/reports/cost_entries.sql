@@ -1,6 +1,9 @@
 -- One row per priced entry, with all that a BI tool would otherwise join.
 with entries as (
-    select * replace (to_json(labels)::varchar as labels)
+    select
+        to_json(labels)::varchar as labels,
+        columns(lambda name: name <> 'labels' and not starts_with(name, 'label_')),
+        columns(lambda name: starts_with(name, 'label_'))
     from with_own_groups('chosen_entries', ['project'] || list_filter($by, lambda each: each <> 'project'))
 )
 

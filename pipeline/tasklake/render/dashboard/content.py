@@ -107,7 +107,8 @@ class Content:
         self.notes = [note for subject in subjects for note in subject(about)]
         # Explaining would compare each tree with the server's total, even where their sums agree.
         self.notes += on_ledgers(replace(about, is_explaining=False))
-        self.closing_notes = list(on_differences(self._reader))
+        # What the month came to is said once, as its charge.
+        self.closing_notes = list(on_differences(self._reader, with_totals=False))
 
     def _read_attention(self) -> None:
         rows = self._reader.records("dashboard_alerts")

@@ -60,6 +60,11 @@ def cautions_of(reader: Reader) -> list[str]:
     return [note.text for note in notes]
 
 
+def sources_behind(rows: list[Row], value: str | None) -> list[Row]:
+    """Those rows of stale_sources.sql that have tasks with this value of the label, or all of them."""
+    return [row for row in rows if value is None or value in (row["label_values"] or ())]
+
+
 def on_stale_sources(rows: list[Row]) -> Iterator[Note]:
     for row in rows[:MOST_STALE]:
         yield from notes_on("stale_sources", row, is_unseen=not row["watched_until"])
@@ -76,7 +81,7 @@ def on_lost_months(reader: Reader) -> list[Note]:
     ]
 
 
-def on_differences(reader: Reader, is_explaining: bool = True) -> Iterator[Note]:
+def on_differences(reader: Reader, is_explaining: bool = True, with_totals: bool = True) -> Iterator[Note]:
     """Where `report cost`, which is live, differs from a closed month."""
     options = reader.options
     is_dated = options.since or options.until or "period" in options.by
@@ -93,7 +98,9 @@ def on_differences(reader: Reader, is_explaining: bool = True) -> Iterator[Note]
     for row in () if lost else by_dates.records("cost_differences"):
         live, closed = dollars(row["live_usd"]), dollars(row["closed_usd"])
         yield from notes_on(
-            "cost_differences", row, totals="" if live == closed else f": it was {closed}, and is now {live}"
+            "cost_differences",
+            row,
+            totals=f": it was {closed}, and is now {live}" if with_totals and live != closed else "",
         )
 
 

@@ -387,7 +387,8 @@ TEMPLATES: dict[str, tuple[Template, ...]] = {
         T(ALWAYS, "At the bill's net rates, the tasks' own usage gives an invoice of {invoice}.", kind="total"),
         T("unbilled_tokens",
           "{unbilled_tokens:,} of the tasks' tokens are not on the bill under their model, and add nothing to the "
-          "invoice.", ("unbilled_tokens", "tokens"), "To pass on another amount, close with --invoice."),
+          "invoice.", ("unbilled_tokens", "tokens"), "To pass on another amount, close with --invoice.",
+          "To pass on another amount, give `tasklake close` an invoice."),
     ),
     "bill_facts": (
         T("has_no_cost",
