@@ -1,6 +1,7 @@
 """A month-end in one command: the bill's invoice, the dry run, and one amount for each team wherever it appears."""
 
 import html
+import json
 import re
 import time
 from datetime import UTC, datetime
@@ -18,7 +19,7 @@ from tasklake.emulator.world import Usage, World
 
 PRO_INPUT = "Gemini 2.5 Pro Text Input - Predictions"
 OUTPUTS = "".join(
-    f'[[outputs]]\nreport = "{report}"\nmonth = "last"\npath = "{folder}/{{month}}.{ending}"\n'
+    f'[[outputs]]\nreport = "{report}"\nmonth = "MONTH"\npath = "{folder}/{{month}}.{ending}"\n'
     for report, folder, ending in (
         ("statement", "teams/{label:team}", "xlsx"),
         ("dashboard", "teams/{label:team}", "html"),
@@ -71,6 +72,23 @@ def test_the_invoice_is_the_tasks_usage_at_the_bills_rates_and_a_dry_run_writes_
     assert re.search(r"search +3\.60 EUR.*\nads +1\.80 EUR", dry.out)
     assert "search,3.6,0,3.6,EUR,true" in Path("out.csv").read_text()
     assert "already closed" in cli("close", "2026-11", "--bill", file).out
+
+
+def test_a_close_writes_its_own_month_for_an_output_that_follows_the_calendar(new_project, cli):
+    project = new_project(at(9, 10))
+    spend(project.world, project.world.create(model=PRO), 5)
+    project.world.now = at(10, 2)
+    project.export(events=True)
+    output = '[[outputs]]\nreport = "charges"\nmonth = "this"\npath = "{month}.json"'
+    Path("tasklake.toml").write_text(f'lake = "{project.lake}"\n{output}')
+    for flags, amount, is_closed in (
+        (["--invoice=4 EUR"], 4, True),
+        (["--reopen"], 5, False),
+        (["--invoice=3 EUR"], 3, True),
+    ):
+        assert cli("close", "2026-09", *flags).status == 0
+        (row,) = json.loads(Path("2026-09.json").read_text())
+        assert (row["amount"], row["is_closed"]) == (amount, is_closed)
 
 
 @pytest.mark.parametrize(
@@ -176,10 +194,10 @@ def test_three_month_ends_give_each_team_one_amount_everywhere(tmp_path, cli):
             Path("tasklake.toml").write_text(settings)  # A page takes seconds, so only the closes write them.
             result = cli("export", world.parent, doomed.parent, "--endpoint", emulator.url, "--max-rpm=0")
             assert result.status == 0, result.err
-            Path("tasklake.toml").write_text(settings + OUTPUTS)
 
         def close(month, euros, expected):
             """The bill has far more use than the tasks', at a rate that gives these euros for each dollar of theirs."""
+            Path("tasklake.toml").write_text(settings + OUTPUTS.replace("MONTH", month))
             file = bill(Charge(PRO_INPUT, 800_000_000, "1000"), month=month, currency="EUR", rate=euros)
             result = cli("close", month, "--bill", file)
             assert result.status == 0, result.err

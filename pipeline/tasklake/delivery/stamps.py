@@ -45,10 +45,11 @@ class Stamps:
         self._exported_at: datetime | None = lake.row("lake_freshness")["watched_until"]
         self._trees = self._by_value(lake, "tree_stamps")
         self._statements: ByValue = defaultdict(list)
+        self._has_statements = False
         if self._is_statement or self._is_page:
             with suppress(LostMonthError):  # A file that needs the lost month says so itself.
                 charging = in_month(lake, None).with_values(is_charging=True)
-                self._statements = self._by_value(charging, "statement_stamps")
+                self._statements, self._has_statements = self._by_value(charging, "statement_stamps"), True
 
         # The month is left out, so that the stamps of earlier ones hold when the calendar moves on.
         asked = (lake.options if options.month else options).parameters(), options.by, options.root, options.limit
@@ -59,7 +60,7 @@ class Stamps:
 
     def values(self, month: date | None) -> set[str]:
         """Those that have data in the month."""
-        sources = [self._statements] if self._is_statement and month else [self._statements, self._trees]
+        sources = [self._statements] if self._has_statements and month else [self._statements, self._trees]
         found = {
             value
             for source in sources

@@ -112,7 +112,8 @@ def print_charges(console: Console, reader: Reader, report: Report, limit: int |
         idle |= set() if any(row["correction_amount"] for row in rows) else {"usage_amount", "correction_amount"}
         names = [name for name in rows[0] if name not in (*idle, *report.declared.hidden)]
         cells = [[_charge_cell(name, row) for name in names] for row in rows]
-        headings = [AMOUNTS.get(name) or heading(name) for name in names]
+        known = AMOUNTS | ({"usage_amount": "usage and share"} if reader.row("sharing")["is_asked_shared"] else {})
+        headings = [known.get(name) or heading(name) for name in names]
         print_table(console, headings, cells, [name in AMOUNTS for name in names])
         return ""
 
