@@ -2,7 +2,9 @@
 
 import json
 import os
+import random
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 import openpyxl
@@ -13,7 +15,9 @@ from support.project import Project, run
 from tasklake.delivery.file_names import names_of
 from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import World
+from tasklake.finance.months import Closing, close_month
 from tasklake.render.destination import written
+from tasklake.reports.options import parse_options
 from tasklake.storage import open_storage
 
 KILLED = """
@@ -103,6 +107,43 @@ def test_a_share_that_moves_is_written_and_no_team_has_no_file_once_it_is_shared
     spend(teams.world, teams.world.create(model=PRO), calls=20)
     assert export() == files == {"ads.xlsx", "ads.json", "search.xlsx", "search.json"}
     assert "Usage 2.25 Share of the cost with no team 2.25 Charge 4.5" in first_sheet("out/ads.xlsx")
+
+
+@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("HISTORY_SEEDS", "1"))))
+def test_whatever_happens_every_file_has_the_lakes_figures(new_project, seed):
+    project, chance = new_project(at(9, 2)), random.Random(seed)
+    world, terms = project.world, {"allocate": chance.choice(["even", "proportional"])}
+
+    def labels():
+        return chance.choice([{}, {"team": "a"}, {"team": "b"}, {"team": "c"}])
+
+    for number, (month, day) in enumerate([(9, 20), (10, 3), (10, 25), (11, 4)]):
+        world.create(status="WORKING", model=PRO, labels=labels(), parent=chance.choice([None, *world.tasks.values()]))
+        for task in chance.choices(list(world.tasks.values()), k=2):
+            world.now = at(month, day) - timedelta(days=chance.randrange(1, 10))
+            spend(world, task, chance.randrange(1, 9))
+        world.now = at(month, day)
+        world.update(chance.choice(list(world.tasks.values())), labels=labels())
+        terms |= chance.choice([{}, {}, {"discount": f"{number + 1}0%"}])
+        endings = {"cost": "json", "statement": "xlsx"}
+        outputs = [
+            output(name, f"out/{{month}}/{{label:team}}.{each}", f"2026-{month}") for name, each in endings.items()
+        ]
+        project.export(events=True, full=True, outputs=outputs, **terms)
+
+        costs = project.report("cost", by="period,label:team", grain="month")
+        assert {
+            (f"{row['period']:%Y-%m}", row["label_team"] or "(no team)"): float(row["cost_usd"]) for row in costs
+        } == {(path.parent.name, path.stem): cost for path in Path().glob("out/*/*.json") if (cost := cost_in(path))}
+        books = {path: openpyxl.load_workbook(path)["Summary"] for path in Path().glob("out/*/*.xlsx")}
+        charged = {(path.parent.name, path.stem): list(sheet.values)[-1][1] for path, sheet in books.items()}
+        assert {key: amount for key, amount in charged.items() if amount} == {
+            (row["month"], row["payer"] or "(no team)"): float(row["amount"])
+            for row in project.report("charges")
+            if row["amount"]
+        }
+        if number == 1:
+            close_month(open_storage(project.lake), parse_options(month="2026-09"), Closing())
 
 
 def test_a_label_that_does_not_pay_gets_the_same_workbooks_one_by_one(teams):

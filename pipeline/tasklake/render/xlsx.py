@@ -16,7 +16,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from tasklake.errors import UsageError
 from tasklake.render.cells import Relation, trimmed
-from tasklake.text import printable_lines
+from tasklake.text import printable, printable_lines
 
 MAX_ROWS = 1_048_575
 MAX_CELL_CHARACTERS = 32_767
@@ -66,6 +66,8 @@ def write_xlsx(relation: Relation, path: Path, notes: Sequence[str], cautions: S
         if cautions:
             write_cell(sheet, 0, len(formats), " ".join(cautions), book.add_format(CAUTION))
             sheet.set_column(len(formats), len(formats), CAUTION_WIDTH)
+            # That cell may lie beyond the screen, and Excel shows this hint as soon as the sheet opens.
+            sheet.data_validation(0, 0, 0, 0, {"validate": "any", "input_message": printable(cautions[0])[:255]})
         number = 0
         for number, row in enumerate(relation.iter_rows(), 1):
             for column, value in enumerate(row):
