@@ -21,7 +21,7 @@ OF_A_MONTH = (
     "report statement --month {} --by label:team",
     "report charges --month {} --by label:team --allocate proportional",
 )
-CLOSE = ("--allow-unpriced", "--invoice", "123456.78 EUR")
+CLOSE = ("--allow-unpriced", "--yes", "--invoice", "123456.78 EUR")
 
 
 def timed(plan: Plan, lake: Path, commands: Iterable[str], size: str) -> Rows:

@@ -215,11 +215,13 @@ def test_what_a_killed_run_leaves_is_cleared_and_what_a_live_one_uses_is_not(tea
     teams.export(outputs=outputs)
     assert run(sys.executable, "-c", KILLED).status == 9
     assert len(list(Path("out").iterdir())) == 2
+    Path("out/.tasklake-settings").mkdir()
+    Path("out/.tasklake-settings/mine.toml").touch()
     with written(Path("out/live.csv"), open_storage(teams.lake)) as path:
         assert run(sys.executable, "-c", KILLED).status == 9
         path.write_text("whole")
         teams.export(outputs=outputs)
-    assert sorted(path.name for path in Path("out").iterdir()) == ["cost.csv", "live.csv"]
+    assert sorted(path.name for path in Path("out").iterdir()) == [".tasklake-settings", "cost.csv", "live.csv"]
 
 
 def test_no_team_gets_a_name_that_windows_keeps_for_a_device():

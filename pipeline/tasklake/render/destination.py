@@ -117,13 +117,16 @@ def _scratch_folder(beside: Path | None) -> Iterator[str]:
 
 
 def clear_leftovers(folder: Path) -> None:
-    for leftover in filter(Path.is_dir, folder.glob(SCRATCH_PREFIX + "?" * 8)):
+    """A folder that holds anything else than a writer's own files is not one of ours, whatever its name."""
+    for leftover in folder.glob(f"{SCRATCH_PREFIX}*"):
         from filelock import FileLock
 
         with suppress(OSError):  # Among them is the timeout, if its writer lives.
-            with FileLock(leftover / "lock", blocking=False):
-                pass
-            shutil.rmtree(leftover)
+            # DuckDB writes to tmp_result first.
+            if {each.name for each in leftover.iterdir()} <= {"lock", "result", "tmp_result"}:
+                with FileLock(leftover / "lock", blocking=False):
+                    pass
+                shutil.rmtree(leftover)
 
 
 @dataclass(frozen=True)
