@@ -10,7 +10,7 @@ from typing import NamedTuple
 import jinja2
 from markupsafe import Markup
 
-from tasklake.dates import month_in_words, month_name_in_words, parse_zone
+from tasklake.dates import month_in_words, month_name_in_words
 from tasklake.finance.charges import Charge, charges_in, name_of, rows_of
 from tasklake.finance.statements import LostMonthError, prepare_charges
 from tasklake.graph.runner import Row
@@ -93,8 +93,8 @@ def read_page(storage: Storage, options: Options) -> Page:
             log.warning("%s", error)
         content, notes = Content(reader, charges.cents), on_terms(reader)
         content.notes += lost
-    # The script is large, so it is read only once DuckDB has given its memory back.
     has_data = content.total["tokens"] is not None or bool(charges.rows)
+    # The script is large, so it is read only once DuckDB has given its memory back.
     return Page(html_of(content, charges), content.is_empty, has_data, notes)
 
 
@@ -104,13 +104,9 @@ def _charges(reader: Reader) -> Charges | None:
     with_open = options.month or options.labels
     if not (closes or (with_open and sharing["is_shared"])):
         return None
-    until = options.until if with_open else min(filter(None, [options.until, closes[max(closes)]["ended_at"]]))
-    if options.since and until and options.since >= until:
-        return None
     month = options.month and f"{options.month:%Y-%m}"
-    if not with_open:
-        reader = reader.with_options(zone=parse_zone(reader.snapshot.zone)) if until != options.until else reader
-    of_months = reader.with_options(until=None if month in closes else until, by=("payer",), month=None)
+    # A closed month's later corrections lie beyond its dates.
+    of_months = reader.with_options(until=None if month in closes else options.until, by=("payer",), month=None)
     parts = [
         part for part in rows_of(prepare_charges(of_months), "charge_parts") if with_open or part["month"] in closes
     ]
