@@ -181,6 +181,13 @@ def test_a_file_says_that_its_month_is_open_and_that_a_source_behind_it_is_stale
         assert export() == []
 
 
+def test_a_lake_whose_exports_have_all_failed_writes_no_file(project, cli, hook):
+    project.emulator.answer = lambda request: error_reply(503, "Down")
+    Path("tasklake.toml").write_text(f'notify = "{hook.url}"\n[[outputs]]\nreport = "cost"\npath = "cost.csv"')
+    assert (cli(*project.export_command).status, Path("cost.csv").exists()) == (1, False)
+    assert project.sql("select outcome from export_runs") == [{"outcome": "failed"}]
+
+
 def test_a_teams_files_hold_no_total_with_another_teams_subtask(project):
     world = project.world
     top = world.create("top", "WORKING", model=PRO, labels={"team": "search"}, token_limit=10**8)

@@ -102,10 +102,16 @@ class ExportRun:
 
             with self.writing():
                 outputs = declared_outputs(settings.outputs, settings.lake, settings.reading, settings.dashboard)
-                has_lake = (manifest := find_manifest(open_storage(settings.lake))) and manifest.run_count
-                for error in write_outputs(outputs, settings.lake, settings.reading) if has_lake else ():
+                for error in write_outputs(outputs, settings.lake, settings.reading) if self._has_data() else ():
                     self._note(OUTPUTS, TasklakeError(error))
         self._faults.setdefault(OUTPUTS, None)
+
+    def _has_data(self) -> bool:
+        """A lake whose every export has failed would give empty files, which pass for no spend."""
+        if self.outcome.good_runs:
+            return True
+        manifest = find_manifest(open_storage(self.settings.lake))
+        return bool(manifest and manifest.log_files("log_versions"))
 
     def writing(self) -> AbstractContextManager[None]:
         return self._failure_noted(OUTPUTS)
