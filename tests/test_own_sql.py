@@ -200,7 +200,7 @@ def test_file_may_have_the_name_of_any_step_and_changes_no_built_in_report(cli, 
     steps = [model.name for model in GRAPH.inputs_of("cost") if model.kind in ("step", "macro", "supplied")]
     assert {"placed_tasks", "priced_sums"} <= set(steps)
     save(**dict.fromkeys(steps, "select 7 as n"))
-    save(mine="select sum(tokens) as tokens, max(n) as n from cost, priced_sums join chosen_tasks using (n)")
+    save(mine="select sum(tokens) as tokens, max(n) as n from cost, priced_sums join placed_tasks using (n)")
     result = cli("report", "mine", "--agent=coder", "--lake", demo_lake, "--format=json")
     assert (result.json, "left out" in result.err) == ([{"tokens": tokens, "n": 7}], False)
     assert lake.report("priced_sums")["n"].tolist() == lake.sql("from priced_sums")["n"].tolist() == [7]
