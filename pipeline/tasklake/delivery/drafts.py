@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tasklake.delivery.file_names import digest
 from tasklake.delivery.outputs import Output
-from tasklake.delivery.report import open_report, send_report
+from tasklake.delivery.report import notes_for, open_report, send_report
 from tasklake.render.destination import written
 from tasklake.reports.catalog import Report
 from tasklake.reports.notes.closing import cautions_of
@@ -111,8 +111,9 @@ class Drafter:
         rows = reader.report(report, one.options.limit)
         ((count, total),) = rows.set_alias("tasklake_row").aggregate("count(*), sum(hash(tasklake_row))").fetchall()
         facts: list[object] = [count, total, rows.columns, rows.types, one.target.format]
+        notes = cache(partial(notes_for, reader, report, one.target))
         if one.target.is_read_by_people:
-            warnings = [note.text for note in notes_of(reader, report, is_explaining=False) if note.is_warning]
+            warnings = [note.text for note in notes() if note.is_warning]
             facts += [reader.options.describe(), cautions_of(reader), warnings, [*on_what_if(reader)], is_running]
         is_empty = not count and one.options.month and report.declared.covers
-        return Draft(digest(repr(facts)), not is_empty, partial(send_report, reader, report, one.target))
+        return Draft(digest(repr(facts)), not is_empty, lambda: send_report(reader, report, one.target, notes()))

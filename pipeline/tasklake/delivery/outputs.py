@@ -101,8 +101,7 @@ class Output:
         """One team's file, under the name that stands for the value."""
         if not (key := self.label_key):
             return self
-        label, others = f"{key}={value}", (each for each in self.options.labels if not each.startswith(f"{key}="))
-        options = replace(self.options, labels=(*others, label), team_label=label)
+        options = self.options.for_team(key, value)
         return replace(self, options=options, path=name.join(LABEL.split(self.path)[::2]), format=self.target.format)
 
 

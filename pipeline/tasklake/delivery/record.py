@@ -32,10 +32,8 @@ Entries = dict[str, dict[str, Entry]]
 class Record:
     def __init__(self, lake: Storage, path: str) -> None:
         """`path` is the output's, with its placeholders."""
-        self._lake, self._stem = (
-            lake,
-            f"reports/outputs/{digest(path if '://' in path else str(Path(path).absolute()))}",
-        )
+        whole_path = path if "://" in path else str(Path(path).absolute())
+        self._lake, self._stem = lake, f"reports/outputs/{digest(whole_path)}"
         self.entries = self._read(f"{self._stem}-files.json", Entries) or {}
 
     def names(self, values: set[str], key: str) -> dict[str, str]:

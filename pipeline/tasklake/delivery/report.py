@@ -84,12 +84,17 @@ def deliver_report(
     storage: Storage, report: Report, options: Options, target: Destination, is_explaining: bool = False
 ) -> list[Note]:
     with open_report(storage, report, options) as reader:
-        return send_report(reader, report, target, is_explaining)
+        return send_report(reader, report, target, notes_for(reader, report, target, is_explaining))
 
 
-def send_report(reader: Reader, report: Report, target: Destination, is_explaining: bool = False) -> list[Note]:
-    """Returns the report's notes. A workbook holds all of them, and a file of text the total and the warnings."""
-    extras, notes = extras_of(report), notes_of(reader, report, is_explaining or target.format == "xlsx")
+def notes_for(reader: Reader, report: Report, target: Destination, is_explaining: bool = False) -> list[Note]:
+    """A workbook holds all of them, and a file of text the total and the warnings."""
+    return notes_of(reader, report, is_explaining or target.format == "xlsx")
+
+
+def send_report(reader: Reader, report: Report, target: Destination, notes: list[Note]) -> list[Note]:
+    """Returns the notes, with any that the report adds once it is delivered."""
+    extras = extras_of(report)
     kept = [note for note in notes if note.kind != "aside"]
     # A report that chooses dates by itself names them in a note of its own.
     filters = reader.options.describe(with_dates=not report.declared.has_default_dates)

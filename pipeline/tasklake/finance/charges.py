@@ -9,11 +9,12 @@ from rich.console import Console
 
 from tasklake.dates import month_before, month_in_words, month_name_in_words
 from tasklake.errors import UsageError
-from tasklake.finance.statements import in_month
+from tasklake.finance.statements import charged, in_month
 from tasklake.graph.runner import Row, records_of
 from tasklake.pricing.cells import money
 from tasklake.render.tables import print_table
 from tasklake.reports.notes.closing import standing_closes
+from tasklake.reports.notes.note import known_sum
 from tasklake.reports.reader import Reader
 from tasklake.text import UNKNOWN, printable
 
@@ -127,8 +128,7 @@ def totals_of(charges: Iterable[Charge]) -> dict[str, Decimal | None]:
     """By currency. None where no charge is known."""
     totals: dict[str, Decimal | None] = {}
     for charge in charges:
-        so_far = totals.get(charge.currency)
-        totals[charge.currency] = so_far if charge.amount is None else (so_far or ZERO) + charge.amount
+        totals[charge.currency] = known_sum([totals.get(charge.currency), charge.amount])
     return totals
 
 
@@ -195,11 +195,11 @@ def print_months_charges(console: Console, month: MonthsCharges) -> None:
     rows = []
     for charge in [*own.values(), *(each for each in charges if each.currency != currency)]:
         parts = (charge.usage, charge.share, charge.corrected, charge.amount)
-        cells = [printable(name_of(payer, *charge.key)), *(_shown(each, charge.currency) for each in parts)]
+        cells = [printable(name_of(payer, *charge.key)), *(charged(each, charge.currency) for each in parts)]
         then = earlier.get(charge.key, ZERO)
         change = change_of(charge.amount, then) if currency == before.currency else None
         signed = UNKNOWN if change is None else ("+" if change > 0 else "") + money(change, currency)
-        rows.append([*cells, *([_shown(then, before.currency), signed] if charge.currency == currency else ["", ""])])
+        rows.append([*cells, *([charged(then, before.currency), signed] if charge.currency == currency else ["", ""])])
     headings = [payer.removeprefix("label:"), "usage", "share", "corrections", "charge", before.heading, "change"]
     is_idle = {2: not any(each.share for each in charges), 3: not any(each.corrections for each in charges)}
     is_idle[1] = all(is_idle.values())
@@ -215,7 +215,3 @@ def print_months_charges(console: Console, month: MonthsCharges) -> None:
     if corrections:
         console.print()
         print_table(console, [headings[0], "corrects", "by", "because"], corrections, [False, False, True, False])
-
-
-def _shown(amount: Decimal | None, currency: str) -> str:
-    return "unpriced" if amount is None else money(amount, currency)

@@ -55,18 +55,18 @@ GENERAL = [
 ]
 
 
-def standing(options: Options, close: Row, projects: Sequence[str]) -> list[str]:
+def standing(options: Options, close: Row, projects: Sequence[str]) -> str:
     """The first line below a statement's title."""
     state = f"Closed on {close['closed_at']:%Y-%m-%d}." if close["closed_at"] else "Not closed: it can still change."
     noun = "projects" if len(projects) > 1 else "project"
     where = f", for the {noun} {some_of(projects)}" if projects else ""
-    return [f"{state} The month is in {options.zone.key}{where}."]
+    return f"{state} The month is in {options.zone.key}{where}."
 
 
-def limits(options: Options, labels: Sequence[str], close: Row, models: list[Row], silent_count: int) -> Iterator[str]:
+def limits(options: Options, close: Row, models: list[Row], silent_count: int) -> Iterator[str]:
     """What the figures cover, and what they leave unknown. Some tasks' statement gives no count or sum of all."""
     filters = [f"{word} {name}" for word, name in (("below", options.root), ("agent", options.agent)) if name]
-    if chosen := ", ".join([*filters, *labels]):
+    if chosen := ", ".join([*filters, *options.labels]):
         yield f"Only some tasks: {chosen}."
     if close["invoice_currency"] and not chosen:
         yield invoice_compared(close)

@@ -16,8 +16,7 @@ from tasklake.finance.charges import MonthsCharges, read_charges
 from tasklake.finance.statements import closes_of, in_month
 from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import Row
-from tasklake.lake.database import working_database
-from tasklake.lake.draft import Draft
+from tasklake.lake.draft import Draft, trial_draft
 from tasklake.lake.tables import build_whole_tables
 from tasklake.lake.upgrade import open_upgraded
 from tasklake.pricing.cells import Invoice
@@ -112,10 +111,8 @@ def _books(storage: Storage, options: Options) -> Iterator[tuple[Draft, Reader, 
 
 @contextmanager
 def _trial_books(storage: Storage, options: Options) -> Iterator[tuple[Draft, Reader, Callable[[str], None]]]:
-    with open_reader(storage, options) as reader, working_database(storage) as database:
-        draft = Draft(database, reader.manifest, database.folder)
-        draft.begin_run()
-        yield draft, reader_of(database.cursor(), reader.manifest, options), lambda action: build_whole_tables(draft)
+    with open_reader(storage, options) as lake, trial_draft(storage, lake.manifest, lake.database.folder) as draft:
+        yield draft, reader_of(draft.database.cursor(), lake.manifest, options), lambda _: build_whole_tables(draft)
 
 
 def _refuse_unmeant_last(reader: Reader) -> None:

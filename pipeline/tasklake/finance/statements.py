@@ -1,6 +1,7 @@
 """What a statement, its charges and its FOCUS file need before their SQL runs, and their look on a terminal."""
 
 from datetime import date, datetime
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from rich.console import Console
@@ -121,9 +122,11 @@ def print_charges(console: Console, reader: Reader, report: Report, limit: int |
 
 
 def _charge_cell(name: str, row: Row) -> str:
-    if name not in AMOUNTS:
-        return cell_of(name, row)
-    return "unpriced" if row[name] is None else money(row[name], row["currency"])
+    return charged(row[name], row["currency"]) if name in AMOUNTS else cell_of(name, row)
+
+
+def charged(amount: Decimal | None, currency: str) -> str:
+    return "unpriced" if amount is None else money(amount, currency)
 
 
 def print_focus(console: Console, reader: Reader, report: Report, limit: int | None) -> None:

@@ -31,6 +31,7 @@ from tasklake.pricing.cells import money
 from tasklake.render.xlsx import new_workbook, write_xlsx
 from tasklake.reports.catalog import REPORTS
 from tasklake.reports.notes.closing import on_stale_sources, sources_behind
+from tasklake.reports.notes.note import notes_on
 from tasklake.reports.notes.subjects import on_what_if
 from tasklake.reports.reader import Reader
 from tasklake.text import some_of
@@ -66,7 +67,8 @@ def write_workbook(reader: Reader, path: Path, notes: Sequence[str], cautions: S
 
 def is_payer(reader: Reader, label_key: str) -> bool:
     """Whether that label pays for every month, so that `Books` can tell its values apart."""
-    terms = (row for name in ("closed_terms", "asked_terms") for row in _by_payer(reader).records(name))
+    reader = _by_payer(reader)
+    terms = (row for name in ("closed_terms", "asked_terms") for row in reader.records(name))
     return all(row["charge_by"] == f"label:{label_key}" for row in terms)
 
 
@@ -98,13 +100,11 @@ class Books:
         self._earlier = self._by_book(self._before.parts if self._before else [])
         self._replacing, replaced = _replaced_close(reader, self._sources)
         self._replaced = None if replaced is None else self._by_book(replaced)
-        self._last_lines = [note.text for note in on_what_if(reader)]
-        self._last_lines += ["These tasks are simulated."] if reader.manifest.is_demo else []
+        notes = (*on_what_if(reader), *notes_on("lake", is_demo=reader.manifest.is_demo))
+        self._last_lines = [note.text for note in notes]
 
     def book(self, value: str = "") -> Book:
-        labels = list(self._options.labels)
-        if key := self._label_key:
-            labels = [*(each for each in labels if not each.startswith(f"{key}=")), f"{key}={value}"]
+        options = self._options.for_team(self._label_key, value) if self._label_key else self._options
         charges, earlier = (charges_in(each[value], self._options.by) for each in (self._parts, self._earlier))
         models, trees = (
             [row for row in self._details[value] if row["dimension"] == each] for each in ("model", "root")
@@ -112,16 +112,16 @@ class Books:
         projects = sorted({project for row in models for project in row["projects"]})
         stale = sources_behind(self._stale, value if self._label_key else None)
         lines = [
-            *method.standing(self._options, self._sources, projects),
+            method.standing(options, self._sources, projects),
             *(note.text for note in on_stale_sources(stale)),
-            *method.limits(self._options, labels, self._sources, models, self._silent.get(value, 0)),
+            *method.limits(options, self._sources, models, self._silent.get(value, 0)),
             *self._last_lines,
             *filter(None, [self._replacing]),
         ]
         if self._before and (unpriced := sum(charge.unpriced_tokens for charge in earlier)):
             lines.append(f"{self._before.heading} leaves out {unpriced:,} unpriced tokens, so the change may mislead.")
         titles = [f"Statement for {self._name}: {_charged(charges)}", *lines]
-        if labels and len({charge.key for charge in charges}) <= 1:
+        if options.labels and len({charge.key for charge in charges}) <= 1:
             tables = [Table("Summary", [*titles, *self._compared(charges, earlier)], self._one_charge(charges, value))]
         else:
             tables = [Table("Summary", titles, self._all_charges(charges, earlier)), *self._corrections(charges, value)]

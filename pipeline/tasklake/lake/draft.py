@@ -2,8 +2,9 @@
 
 import json
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
@@ -141,11 +142,18 @@ class Draft:
         return file
 
 
-def tried(storage: Storage, manifest: Manifest, folder: Path, work: Callable[[Draft], None]) -> Manifest:
-    """What the lake would be after this work. The new files go to the folder."""
+@contextmanager
+def trial_draft(storage: Storage, manifest: Manifest, folder: Path) -> Iterator[Draft]:
+    """A draft that leaves the lake as it is. Its files go to the folder."""
     with working_database(storage) as database:
         draft = Draft(database, manifest, folder)
         draft.begin_run()
+        yield draft
+
+
+def tried(storage: Storage, manifest: Manifest, folder: Path, work: Callable[[Draft], None]) -> Manifest:
+    """What the lake would be after this work."""
+    with trial_draft(storage, manifest, folder) as draft:
         work(draft)
         return draft.manifest
 

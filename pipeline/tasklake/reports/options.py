@@ -65,6 +65,11 @@ class Options:
     def in_lake_zone(self, zone: ZoneInfo) -> "Options":
         return self if self.floating_dates is None else replace(self, **_dates(*self.floating_dates, zone))
 
+    def for_team(self, key: str, value: str) -> "Options":
+        """For one team's file. Its label takes the place of any others with that key."""
+        label, others = f"{key}={value}", (each for each in self.labels if not each.startswith(f"{key}="))
+        return replace(self, labels=(*others, label), team_label=label)
+
     def in_month(self, month: date) -> "Options":
         name = f"{month:%Y-%m}"
         return replace(

@@ -218,7 +218,7 @@ def on_bill(reader: Reader, cost: Decimal | None) -> Iterator[Note]:
     is_stated = any(abs(each - ours) <= row["rounding_usd"] for each in stated for ours in (net, row["before_tax_usd"]))
     is_converted = row["currencies"] or rates != [1]
     lacked = [each for each in rows if each["project"]]
-    yield from notes_on(
+    return notes_on(
         "bill_facts",
         row | _beside_close(reader, standing_closes(reader).get(month), live),
         month=month,
@@ -245,7 +245,6 @@ def on_bill(reader: Reader, cost: Decimal | None) -> Iterator[Note]:
         lacked_projects=[each["project"] for each in sorted(lacked, key=lambda each: -each["billed_usd"])],
         lacked_usd=_sum(lacked, "billed_usd"),
     )
-    yield from billed_invoice(reader)[1]
 
 
 def _beside_close(reader: Reader, close: Row | None, live: Decimal) -> Row:

@@ -110,6 +110,7 @@ def subjects_of(report: Report) -> list[Callable[[About], Iterable[Note]]]:
         _on_comparison: "cost_changes" in reach,
         _on_monthly_budgets: "monthly_budgets" in reach,
         lambda about: closing.on_bill(about.reader, about.total["cost_usd"]): "reconcile" in reach,
+        lambda about: closing.billed_invoice(about.reader)[1]: "reconcile" in reach,
         lambda about: notes_on("tool_doubts", about.reader.row("tool_doubts")): "tools" in reach,
         lambda about: closing.on_differences(about.reader, about.is_explaining): "cost" in reach,
         lambda about: closing.on_statements(about.reader, report.model.name): "statement_lines" in reach,
