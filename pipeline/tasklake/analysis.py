@@ -1,7 +1,10 @@
 """A lake from Python: reports, tables and SQL as pandas frames."""
 
+import inspect
 import logging
 import os
+import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
@@ -15,13 +18,13 @@ import pyarrow as pa
 
 from tasklake.dates import Moment
 from tasklake.delivery.report import extras_of, open_report
-from tasklake.errors import UsageError
+from tasklake.errors import TasklakeError, UsageError
 from tasklake.graph.own import OwnGraph, name_of
 from tasklake.graph.sql_text import identifier
 from tasklake.lake.database import explained
 from tasklake.lake.manifest import read_manifest
-from tasklake.render.cells import Relation, trimmed, with_exact_counts
-from tasklake.reports.catalog import find_report, public_tables
+from tasklake.render.cells import Relation, converted, with_exact_counts
+from tasklake.reports.catalog import FIRST_RELATIONS, REPORTS, all_reports, find_report, public_tables, report_views
 from tasklake.reports.held import HeldConnection
 from tasklake.reports.notes.note import Note, leading
 from tasklake.reports.notes.subjects import notes_of, on_terms
@@ -52,9 +55,42 @@ class LakeOptions(TypedDict, total=False):
     sql_dir: str | os.PathLike[str] | None
 
 
-class Lake:
-    """Each call reads the latest committed export, whole."""
+@contextmanager
+def _in_pythons_words() -> Iterator[None]:
+    """The library's errors name flags. Here they name the keywords, except within a command."""
+    try:
+        yield
+    except TasklakeError as error:
+        error.args = (_FLAG.sub(_keyword_for, str(error)),)
+        raise
 
+
+def _keyword_for(found: re.Match[str]) -> str:
+    if found["report"]:
+        return f'`lake.report("{found["report"]}")`'
+    name = (found["flag"] or "").replace("-", "_")
+    if name not in _KEYWORDS:
+        return found[0]
+    if found["key"]:
+        return f'`{name}={{"{found["key"]}": {found["value"]}}}`'
+    return f"`{name}={found['value']}`" if found["value"] else f"`{_KEYWORDS[name]}`"
+
+
+_FLAG = re.compile(
+    r"`report (?P<report>[\w-]+)`|`[^`]*`|(?<![^ (])--(?P<flag>[a-z-]+)( ((?P<key>\w+)=)?(?P<value>[A-Z]+\b))?"
+)
+_KEYWORDS = {
+    **{name: name for name in inspect.signature(parse_options).parameters},
+    **{name: name for report in REPORTS.values() for name in report.flags},
+    "lake": "path",
+    "output": "frame.to_parquet",
+}
+
+
+class Lake:
+    """Each call reads the latest committed export, whole. Dollars are floats, and exact through `connection`."""
+
+    @_in_pythons_words()
     def __init__(self, path: str | os.PathLike[str] | None = None, **options: Unpack[LakeOptions]) -> None:
         settings = checked_settings()
         self._options = _checked(options)
@@ -66,8 +102,18 @@ class Lake:
         self._told: list[Note] = []
 
     def __repr__(self) -> str:
-        return f"tasklake.open({self._storage.url!r})"
+        lists = {
+            "Start with lake.table(NAME) or lake.sql(QUERY)": list(FIRST_RELATIONS),
+            "Other tables": [name for name in public_tables() if name not in FIRST_RELATIONS],
+            "Reports, for lake.report(NAME)": list(all_reports(OwnGraph(self._reading.sql_dir))),
+        }
+        parts = (
+            f"{title}:\n{textwrap.indent(textwrap.fill(', '.join(names), 100, break_on_hyphens=False), '  ')}"
+            for title, names in lists.items()
+        )
+        return "\n".join([f"tasklake.open({self._storage.url!r})", *parts])
 
+    @_in_pythons_words()
     @rereading
     def report(
         self,
@@ -110,12 +156,14 @@ class Lake:
         return frame
 
     def table(self, name: str) -> pd.DataFrame:
-        """A table, a public view, or a file of `sql_dir`."""
-        names = [*public_tables(), *OwnGraph(self._reading.sql_dir).own]
-        if name_of(name) not in names:
+        """All that a name in SQL holds: a table, a view, a report, or a file of `sql_dir`."""
+        names = [*public_tables(), *report_views(), *OwnGraph(self._reading.sql_dir).own]
+        schema, _, view = name_of(name).rpartition(".") if name_of(name).startswith("reports.") else ("", "", name)
+        if name_of(view) not in names:
             raise UsageError(f"There is no table called {name!r}. The tables are {', '.join(names)}.")
-        return self.sql(f"from {identifier(name_of(name))}")
+        return self.sql(f"from {schema or 'main'}.{identifier(name_of(view))}")
 
+    @_in_pythons_words()
     @rereading
     def sql(self, query: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> pd.DataFrame:
         """Run one query that reads. `params` fills its `?` or `$name` places."""
@@ -126,7 +174,7 @@ class Lake:
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
         """An in-memory DuckDB with a view of each table and report. Getting it moves them to the latest export."""
-        with explained(self._storage):
+        with _in_pythons_words(), explained(self._storage):
             self._connection = self._connection or HeldConnection(self._storage)
             views = self._connection.move_to_latest(parse_options(self._reading, **self._options))
             self._tell_of_terms(views.reader)
@@ -180,11 +228,15 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _frame_of(relation: Relation) -> pd.DataFrame:
-    table = with_exact_counts(relation).to_arrow_table()
+    # By way of text, since a plain cast can miss the nearest float.
+    floats = converted(relation, lambda column, kind: f"{column}::varchar::double" if _is_decimal(kind) else column)
+    table = with_exact_counts(floats).to_arrow_table()
     frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
     for field in table.schema:
-        if pa.types.is_decimal(field.type):
-            frame[field.name] = frame[field.name].map(trimmed, na_action="ignore").astype(object)
-        elif field.type == pa.map_(pa.string(), pa.string()):
+        if field.type == pa.map_(pa.string(), pa.string()):
             frame[field.name] = frame[field.name].map(dict, na_action="ignore")
     return frame
+
+
+def _is_decimal(kind: str) -> bool:
+    return kind.startswith("DECIMAL") and kind.endswith(")")

@@ -23,20 +23,11 @@ this page, with the same words as DuckDB's comments and `tasklake ddl`.
 
 ## Start here
 
-Most questions are one `group by` on `task_facts`, as the [cookbook](../cookbook.md) shows.
+Most questions are one `group by` on `task_costs` or `task_facts`, as the [cookbook](../cookbook.md) shows.
 """
-JOINS = """```mermaid
-erDiagram
-    task_facts ||--o| tasks : task_key
-    task_facts ||--o{ priced_entries : task_key
-    task_facts ||--o{ status_history : task_key
-    task_facts ||--o{ model_calls : task_key
-    task_facts ||--o{ tool_calls : task_key
-    priced_entries }o..o{ prices : "priced_as = model"
-```
-
-A task has many rows in four of these, so add each up by `task_key` before you join two of them. A model has several
-rows in `prices`, so take costs from `priced_entries`, and use `report cost --as-model` to price another model.
+JOINS = """All but `closed_charges` join on `task_key`. A task has one row in `task_facts`, at most one in `tasks`,
+and many in the others, so add those up before you join two of them.
+Take labels from the column `labels`, as in `labels['team']`.
 """
 LINEAGE_OPENING = """# Lineage
 

@@ -19,7 +19,7 @@ FLAG_TOPICS = {
     "Filters and groups": ("since", "until", "month", "tz", "grain", "root", "agent", "label", "by"),
     "What if": ("prices", "default_model", "output_share", "discount", "regional_premium"),
 }
-EXAMPLES = """Try: tasklake sql "select agent, sum(own_cost_usd) from task_facts group by 1"
+EXAMPLES = """Try: tasklake sql "select job, sum(own_cost_usd) from task_facts group by 1"
 "describe NAME" gives the columns of one, and "show tables" lists them all."""
 
 
@@ -197,7 +197,9 @@ def sql(
     Give the query as QUERY, in --file or on stdin. It may only read. A report is a view whose name has underscores,
     such as spend_per_subtask. With no query, it lists the relations to start from.
     """
-    if not query and not file and sys.stdin.isatty():
+    is_asked = bool(query or file)
+    text = _query_text(query, file) if is_asked or not sys.stdin.isatty() else ""
+    if not (is_asked or output or text.strip()):
         click.echo(_where_to_start())
         return
     from tasklake.delivery.commands import run_query
@@ -206,7 +208,7 @@ def sql(
 
     storage, settings = options.opened(lake)
     chosen, target = parse_options(settings.reading, param=param, **flags), destination(format, output)
-    options.print_notes(run_query(storage, chosen, _query_text(query, file), target), is_explaining=False)
+    options.print_notes(run_query(storage, chosen, text, target), is_explaining=False)
 
 
 def _where_to_start() -> str:

@@ -111,7 +111,7 @@ filters = together(
         "--by",
         metavar="DIMENSION",
         multiple=True,
-        help="Group by task, root, title, depth, agent, model, project, location, status, period or label:KEY. "
+        help="Group by task, root, title, job, depth, agent, model, project, location, status, period or label:KEY. "
         "Repeatable.",
     ),
 )

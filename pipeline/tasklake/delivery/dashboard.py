@@ -33,8 +33,8 @@ log = logging.getLogger(__name__)
 MOST_CHARGES = 1000
 FILTERS = (
     counted, dollars, in_order, money, percent_of,
-    cells.duration, cells.legend_of, cells.own_tokens, cells.percent, cells.signed_dollars,
-    words.age, words.change, words.day, words.minute, words.short, words.span, words.spoken,
+    cells.duration, cells.own_tokens, cells.percent, cells.signed_dollars,
+    words.age, words.change, words.day, words.minute, words.month_states, words.short, words.span, words.spoken,
 )  # fmt: skip
 
 
@@ -117,6 +117,13 @@ def _charges(reader: Reader) -> Charges | None:
     return Charges(rows, totals, charges_in(later, ["payer"]), sharing["charge_by"], closes)
 
 
+def with_legend(html: str) -> Markup:
+    """A part of the page, and then what the marks on its figures mean."""
+    marks = re.findall(r"~(?=-?\$)|(?<=\.\d\d)\+|(?<=\d)[*^](?=<)|(?<=>)\?(?=<)", html)
+    legend = Markup('<p class="hint marks">{}</p>').format(cells.legend_of(marks)) if marks else ""
+    return Markup(html) + legend
+
+
 def html_of(content: Content, charges: Charges) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tasklake.render.dashboard", "assets"),
@@ -131,6 +138,7 @@ def html_of(content: Content, charges: Charges) -> str:
         month_name=month_name_in_words,
         marked_cost=content.marked_cost,
         name_of=lambda value: name_of(charges.payer, value),
+        with_legend=with_legend,
         plain=lambda value: cells.readable("", value),
     )
     return environment.get_template("page.html").render(

@@ -14,6 +14,7 @@ from tasklake.render.destination import Destination, Workbook
 from tasklake.render.screens import (
     Screen,
     print_changes,
+    print_jobs,
     print_query,
     print_report,
     print_savings,
@@ -61,6 +62,7 @@ def extras_of(report: Report) -> Extras:
         "spend-per-subtask": Extras(lambda reader: reader.with_values(tree_limit=reader.options.limit), print_spend),
         "status-over-time": Extras(screen=print_statuses),
         "savings": Extras(screen=print_savings),
+        "jobs": Extras(screen=print_jobs),
         "cost-changes": Extras(screen=print_changes),
         "charges": Extras(statements.prepare_charges, statements.print_charges),
         "focus": Extras(statements.prepare_focus, statements.print_focus),

@@ -35,7 +35,7 @@ class Stamps:
         self._is_statement = "statement_lines" in reach
         # A report on statuses counts tasks that ended long before its dates.
         self._looks_far_back = bool(report and not report.declared.covers)
-        self._reads_clock = bool(reach & {"export_runs", "task_facts"})
+        self._reads_clock = bool(reach & {"export_runs", "task_facts_report"})
         # These read what no stamp can cover: a bill, or anything at all.
         self._is_opaque = "reconcile" in reach or bool(report and isinstance(report.model, OwnFile))
 

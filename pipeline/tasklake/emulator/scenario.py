@@ -16,9 +16,9 @@ Story = Generator[float, None, None]
 
 class Calendar(NamedTuple):
     runaway_at: datetime
-    # Only recent work shows its tools and its grounding, which keeps the first export quick.
-    tools_from: datetime
     grounding_from: datetime
+    # The nightly job moves to a cheaper model.
+    moved_at: datetime
     # From then on, the growth team's work has a label and a tighter limit of its own.
     year_end_from: datetime | None = None
     relabelled_at: datetime | None = None
@@ -26,7 +26,7 @@ class Calendar(NamedTuple):
 
 DEMO_CALENDAR = Calendar(
     runaway_at=datetime(2026, 11, 29, 21, 10, tzinfo=UTC),
-    tools_from=datetime(2026, 11, 28, tzinfo=UTC),
+    moved_at=datetime(2026, 11, 1, tzinfo=UTC),
     grounding_from=datetime(2026, 12, 2, tzinfo=UTC),
     year_end_from=datetime(2026, 12, 1, tzinfo=UTC),
     relabelled_at=datetime(2026, 12, 2, 9, 30, tzinfo=UTC),
@@ -144,7 +144,8 @@ class Scenario:
         )
         yield 120
         while True:
-            run = self.world.mint_run(template, self._id(), title="Nightly digest run", model=job.model)
+            model = job.model if self._has_reached(self._calendar.moved_at) else "gemini-2.5-pro"
+            run = self.world.mint_run(template, self._id(), title="Nightly digest run", model=model)
             self._start(self._life(run, job._replace(steps=())))
             yield 24 * 60
 
@@ -161,7 +162,7 @@ class Scenario:
             self.world.set_status(task, "WORKING")
             yield from self._calls(task, 3)
         while sum(task.tokens for task in root.subtree()) < root.token_limit:
-            self.world.call_model(retry, Usage(self._random.randrange(150_000, 260_000), 40_000, 3000, 6000), 4)
+            self.world.call_model(retry, Usage(self._random.randrange(150_000, 260_000), 40_000, 3000, 6000))
             yield from self._use_tools(retry, TIMING_OUT, 4, self._random.uniform(6, 16))
         for task in (retry, crawl, survey):
             self.world.set_status(task, "SUSPENDED", "PARENT_SUSPENDED")
@@ -236,15 +237,16 @@ class Scenario:
             usage = Usage(size, int(size * self._random.uniform(0, 0.7)), size // 25, size // 30)
             tool_count = self._random.randrange(6)
             is_grounded = task.agent == "researcher" and not tool_count and self._has_reached(grounding_from)
-            self.world.call_model(task, usage, tool_count, grounding=(Grounding(queries=2),) if is_grounded else ())
+            self.world.call_model(task, usage, grounding=(Grounding(queries=2),) if is_grounded else ())
 
     def _use_tools(self, task: Task, tools: tuple[Tool, ...], call_count: int, minutes: float) -> Iterator[float]:
         """Let the minutes pass, with tool calls at their start."""
         dice = self._tool_random
-        for _ in range(call_count if self._has_reached(self._calendar.tools_from) else 0):
+        for _ in range(call_count):
             tool = dice.choice(tools)
             is_error = dice.random() < tool.failure_rate
             use = self.world.call_tool(task, tool.name, tool.kind, None, is_error)
+            self.world.spend(task, 0, tool_calls=1)
             taken = min(0.5 if is_error else dice.uniform(0.005, 0.1), minutes / 2)
             yield taken
             self.world.finish_tool(use)

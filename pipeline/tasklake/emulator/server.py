@@ -31,7 +31,7 @@ STATUS_NAMES = {
 PACE = 60
 # At that pace the runaway passes $50, the default limit of its alert, a few minutes after the start.
 RUNAWAY_AGE = timedelta(hours=18)
-DAYS_WITH_TOOLS = timedelta(days=3)
+DAYS_WITH_GROUNDING = timedelta(days=3)
 YOUNG_PROJECT_AGE = timedelta(days=5)
 
 
@@ -162,7 +162,9 @@ def live_emulator(project: str, port: int, clock: Callable[[], datetime]) -> Emu
     now = clock()
     last_month = (now.date().replace(day=1) - timedelta(days=1)).replace(day=1)
     world = World(now=datetime.combine(last_month, time(), UTC), project=project)
-    calendar = Calendar(now - RUNAWAY_AGE, tools_from=now - DAYS_WITH_TOOLS, grounding_from=now - DAYS_WITH_TOOLS)
+    calendar = Calendar(
+        now - RUNAWAY_AGE, grounding_from=now - DAYS_WITH_GROUNDING, moved_at=now - (now - world.now) / 2
+    )
     scenario = Scenario(world, seed=round(now.timestamp() * 1000), calendar=calendar)
     scenario.run_until(now)
     scenario.speed_up(PACE)

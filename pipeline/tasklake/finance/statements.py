@@ -81,9 +81,7 @@ def _month_end(day: date, zone: ZoneInfo) -> datetime | None:
 def _refuse_misleading(options: Options) -> None:
     for dimension in options.by:
         if dimension not in FROZEN_DIMENSIONS and not dimension.startswith("label:"):
-            raise UsageError(
-                f"A closed month does not record a task's {dimension}. Use --by {dimension} with `report cost`."
-            )
+            raise UsageError(f"A closed month does not record a task's {dimension}. Give that --by to `report cost`.")
 
 
 def _refuse_cut_quarters(reader: Reader) -> None:

@@ -57,6 +57,8 @@ class Declaration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     # A table's rows of one task depend only on that task's log, or on its tree. Otherwise it is built whole.
     partition: Literal["task", "tree"] | None = None
+    # It is stored only for speed, and is no public name.
+    is_private: bool = False
     # A step is stored while the lake is written, and is a view while it is read, unless this says otherwise.
     materialize: bool | None = None
     # The relation of the log to which each run's commit adds the rows of a step in the folder `log`.

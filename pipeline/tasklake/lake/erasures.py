@@ -26,7 +26,7 @@ from tasklake.text import counted
 
 log = logging.getLogger(__name__)
 
-# Beside these columns, only log_texts holds free text.
+# Beside these columns, and the jobs that are named after a title, only log_texts holds free text.
 TEXT_COLUMNS = {
     "tasks": ("title", "summary", "status_detail"),
     "goals": ("display_name", "spec"),
@@ -143,18 +143,26 @@ def _record(writer: Writer, draft: Draft, tasks: str) -> int:
 
 def _remove_text(draft: Draft) -> None:
     """Only the files that hold any are written again."""
-    database = draft.database
     draft.manifest.log["texts"] = list(
         filter(None, (_without_erased(draft, file) for file in draft.manifest.log_files("log_texts")))
     )
     for table, columns in TEXT_COLUMNS.items():
         blanked = ", ".join(f"if({IS_ERASED}, null, {name}) as {name}" for name in columns)
-        for part, file in list(draft.manifest.tables[table].items()):
-            if _has_rows(database, file.path, f"{IS_ERASED} and coalesce({', '.join(columns)}) is not null"):
-                draft.refuse_damaged(file)
-                draft.put_part(
-                    database, table, part, f"select * replace ({blanked}) from {database.parquet([file.path])}"
-                )
+        _change_rows(draft, table, f"{IS_ERASED} and coalesce({', '.join(columns)}) is not null", blanked)
+    draft.runner.forget("tasks", "task_facts")
+    renamed = draft.runner.define("renamed_jobs")
+    is_renamed = f"task_key in (select task_key from {renamed})"
+    new_job = f"(select new_job from {renamed} where {renamed}.task_key = old.task_key)"
+    _change_rows(draft, "task_facts", is_renamed, f"if({is_renamed}, {new_job}, job) as job")
+
+
+def _change_rows(draft: Draft, table: str, condition: str, replacements: str) -> None:
+    database = draft.database
+    for part, file in list(draft.manifest.tables[table].items()):
+        if _has_rows(database, file.path, condition):
+            draft.refuse_damaged(file)
+            rows = f"select * replace ({replacements}) from {database.parquet([file.path])} as old"
+            draft.put_part(database, table, part, rows)
 
 
 def _without_erased(draft: Draft, file: DataFile) -> DataFile | None:
@@ -191,6 +199,8 @@ def _clear_copies(writer: Writer, draft: Draft) -> None:
 
 
 def _may_hold_text(draft: Draft, path: str) -> bool:
+    if path.startswith("store/task_facts/"):
+        return True  # A job may have its name from the title of a task in another file.
     try:
         # A copy may be from before the lake knew its project's id.
         is_erased = "name_by_id(task_key) in (select task_key from unfinished_erasures)"

@@ -14,7 +14,7 @@ from tasklake.text import UNKNOWN, dollars, printable
 
 Relation = duckdb.DuckDBPyRelation
 MARKS = {
-    "?": "no ledger reports it",
+    "?": "its own spend is unknown",
     "*": "may include other tasks' spend",
     "^": "may be too low",
     "~": "estimated, without cached input",

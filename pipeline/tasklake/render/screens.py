@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from rich.console import Console
 from rich.table import Table
@@ -36,7 +36,9 @@ HEADINGS = {
     "cost_per_succeeded_goal_usd": "per success", "monthly_usd": "budget", "cost_basis": "basis",
     "own_cost_usd": "cost", "model_call_count": "calls",
     "tool_error_count": "tool errors", "cost_share": "of cost", "top_task_key": "most in task",
-    "top_task_saving_usd": "its saving", "unknown_share": "tokens unknown",
+    "top_task_saving_usd": "its saving", "unknown_share": "tokens unknown", "run_count": "runs",
+    "median_cost_usd": "median", "p95_cost_usd": "p95", "cost_per_success_usd": "per success",
+    "unverifiable_usd": "of it unverifiable", "previous_run_count": "runs before", "previous_cost_usd": "before",
 }  # fmt: skip
 # These are shown even where every row has 0 or nothing.
 ALWAYS_SHOWN = (
@@ -47,18 +49,20 @@ ALWAYS_SHOWN = (
     "model",
     "agent",
     "title",
+    "job",
+    "median_cost_usd",
+    "p95_cost_usd",
+    "cost_per_success_usd",
+    "margin_usd",
+    "run_count",
+    "success_rate",
     "depth",
     "saving_usd",
     "what_if_usd",
 )
-FIGURES = {
-    "previous_cost_usd": "before",
-    "cost_usd": "cost",
-    "change_usd": "change",
-    "more_tokens_usd": "more tokens",
-    "dearer_tokens_usd": "dearer tokens",
-}
-MOST_OF_A_RULE = 10
+CHANGES = ("change_usd", "more_tokens_usd", "dearer_tokens_usd", "more_runs_usd", "dearer_runs_usd")
+MARKED = ("cost_usd", "own_cost_usd", "previous_cost_usd")
+MOST_OF_A_RULE, MOST_CHANGES = 10, 10
 
 
 def by_period(rows: list[Row]) -> Periods:
@@ -168,7 +172,12 @@ def print_rows(console: Console, report: Report, rows: list[Row], draw: Draw | N
 
 
 def print_columns(console: Console, report: Report, rows: list[Row]) -> str:
-    names = _telling([name for name in rows[0] if name not in report.declared.hidden], rows)
+    return _print_cells(console, rows, hidden=report.declared.hidden)
+
+
+def _print_cells(console: Console, rows: list[Row], names: Sequence[str] = (), hidden: Sequence[str] = ()) -> str:
+    """The columns that are named, or else the telling ones that are not hidden. Returns what their marks mean."""
+    names = names or _telling([name for name in rows[0] if name not in hidden], rows)
     cells = [[cell_of(name, row) for name in names] for row in rows]
     numeric = [
         is_numeric or name.endswith("_usd") for name, is_numeric in zip(names, _numeric(names, rows), strict=True)
@@ -176,7 +185,7 @@ def print_columns(console: Console, report: Report, rows: list[Row]) -> str:
     print_table(console, [heading(name) for name in names], cells, numeric)
     if any(map(_is_clock_rough, rows)):
         return "~ exports may have missed a change of status"
-    return legend_of(cell_of(name, row) for row in rows for name in ("cost_usd", "own_cost_usd") if name in names)
+    return legend_of(cell_of(name, row) for row in rows for name in MARKED if name in names)
 
 
 def _telling(names: list[str], rows: list[Row]) -> list[str]:
@@ -202,8 +211,12 @@ def heading(name: str) -> str:
 def cell_of(name: str, row: Row) -> str:
     if name.startswith("label_") or name == "payer":
         return "(none)" if row[name] is None else readable("", row[name])
-    if name in ("cost_usd", "own_cost_usd"):
+    if name in MARKED:
         return marked_cost(row, name.removesuffix("cost_usd"))
+    if name in CHANGES:
+        return signed_dollars(row[name])
+    if name == "margin_usd" and (row["has_few_runs"] or row[name] is not None):
+        return "too few runs" if row["has_few_runs"] else f"±{dollars(row[name])}"
     mark = "~" if name == "wall_clock_share" and _is_clock_rough(row) else ""
     return mark + readable(name, row[name])
 
@@ -220,21 +233,26 @@ def remark(console: Console, text: str) -> None:
     console.print(Text(text, "dim"), soft_wrap=True)
 
 
+def print_jobs(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
+    """Margins are for comparing the groups of one job. The change has a table of its own, largest first."""
+    hidden = (*report.declared.hidden, *(() if reader.options.by else ["margin_usd"]))
+    print_leading_rows(console, reader, report, limit, partial(_print_cells, hidden=hidden))
+    changed = reader.report(report).filter("change_usd <> 0").order("abs(change_usd) desc, job")
+    if rows := records_of(changed.limit(MOST_CHANGES if limit is None else limit)):
+        console.print(Text("\nThe largest changes from the period before", "bold"))
+        groups = takewhile(lambda name: name != "run_count", rows[0])
+        names = [*groups, "previous_run_count", "run_count", "previous_cost_usd", "change_usd", *CHANGES[3:]]
+        _print_cells(console, rows, names=names)
+
+
 def print_changes(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
-    print_leading_rows(console, reader, report, limit, partial(_print_changes, report))
+    def draw(console: Console, rows: list[Row]) -> str:
+        groups = takewhile(lambda name: name != "cost_usd", rows[0])
+        parts = (name for name in CHANGES[1:3] if any(row[name] for row in rows))
+        names = [*groups, "previous_cost_usd", "cost_usd", "change_usd", *parts]
+        return _print_cells(console, rows, names=[name for name in names if name not in report.declared.hidden])
 
-
-def _print_changes(report: Report, console: Console, rows: list[Row]) -> str:
-    groups = [name for name in rows[0] if name not in FIGURES and name not in report.declared.hidden]
-    costs = [[marked_cost(row, "previous_"), marked_cost(row)] for row in rows]
-    changes = [name for name in list(FIGURES)[2:] if name == "change_usd" or any(row[name] for row in rows)]
-    cells = [
-        [*(cell_of(name, row) for name in groups), *both, *(signed_dollars(row[name]) for name in changes)]
-        for row, both in zip(rows, costs, strict=True)
-    ]
-    figures = ["before", "cost", *(FIGURES[name] for name in changes)]
-    print_table(console, [*map(heading, groups), *figures], cells, [False] * len(groups) + [True] * len(figures))
-    return legend_of(cost for both in costs for cost in both)
+    print_leading_rows(console, reader, report, limit, draw)
 
 
 def print_savings(console: Console, reader: Reader, report: Report, limit: int | None) -> None:

@@ -15,14 +15,14 @@ from tasklake.text import printable
 log = logging.getLogger(__name__)
 # Most questions need only these.
 FIRST_RELATIONS = {
-    "task_facts": "Each task, with its labels, times and cost. Start here.",
-    "task_costs": "Each task's spend by time, with its labels and cost.",
-    "priced_entries": "Each call of a model, or estimate, with its cost.",
+    "task_costs": "Each task's spend by day, with its labels, model and cost. Start here for the cost of dates.",
+    "task_facts": "Each task, with its job, labels, times and cost. Start here for all else.",
+    "closed_charges": "What each payer was charged for a closed month.",
     "tasks": "Each task as the API gave it, with its limits and settings.",
     "status_history": "Each stretch of time that a task spent in one status.",
     "model_calls": "Each call of a model, with its tokens. It needs events.",
     "tool_calls": "Each call of a tool, with its outcome. It needs events.",
-    "prices": "Each rate in force, by model, location, date and size of prompt.",
+    "goals": "Each goal of a task, with its outcome.",
 }
 
 
@@ -75,7 +75,8 @@ REPORTS = {report.name: report for report in map(Report, GRAPH.of_kind("report")
 
 def public_tables() -> list[str]:
     """The tables, and the views that users may build on. Other relations are steps, and may change."""
-    return [*GRAPH.of_kind("table"), *GRAPH.of_kind("view")]
+    models = GRAPH.of_kind("table") | GRAPH.of_kind("view")
+    return [name for name, model in models.items() if not model.declared.is_private]
 
 
 def report_views() -> list[str]:

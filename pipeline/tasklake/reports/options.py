@@ -17,7 +17,7 @@ from tasklake.terms.stated import Origin, TermSettings, named_terms
 from tasklake.toml_file import typed
 
 GRAINS = ("hour", "day", "week", "month")
-DIMENSIONS = ("task", "root", "title", "depth", "agent", "model", "project", "location", "status", "period")
+DIMENSIONS = ("task", "root", "title", "job", "depth", "agent", "model", "project", "location", "status", "period")
 Several = str | Iterable[str] | Mapping[str, str] | None
 Discounts = str | float | Decimal | Iterable[str | float | Decimal] | None
 

@@ -29,6 +29,14 @@ spend as (
     group by name, month
 ),
 
+once as (
+    select name, month, sum(cost_usd) as once_usd
+    from past_runaways
+    inner join spend using (name)
+    where month = (select this_month from alert_clock) and coalesce(spent_at > paced_since, true)
+    group by name, month
+),
+
 -- Backlog that counts in a later month, though its task was alive in this one.
 later as (
     select name, months.month, sum(cost_usd) as later_usd, bool_or(basis = 'unpriced') as has_later_unpriced
@@ -69,6 +77,7 @@ sums as (
     cross join (select list(project) as watched from watched_projects)
     cross join (select count(*) > 0 as sees_no_task, max(last_seen_at) as last_seen_at from empty_listings)
     left join spend using (name, month)
+    left join once using (name, month)
     left join later using (name, month)
     left join unread using (month)
 )
@@ -80,7 +89,7 @@ select
     and not is_unseen and not lacks_project and unread_share <= 0.01
     and has_later_unpriced is not true and coalesce(later_usd, 0) <= least(0.01 * spent_usd, monthly_usd - spent_usd)
         as is_whole,
-    greatest(coalesce(paced_usd, 0), 0)::double / paced_days as daily_usd,
+    greatest(coalesce(paced_usd, 0) - coalesce(once_usd, 0), 0)::double / paced_days as daily_usd,
     case
         when days_left <= 0 then spent_usd
         when paced_days >= 1 then spent_usd + round(daily_usd * days_left, 6)::decimal(38, 6)
@@ -92,8 +101,9 @@ select
         when days_gone < 1 then 'unknown in the first day of a month'
         when paced_days < 1 then 'unknown until exports have watched for a day, as backlog shows no pace'
         else format(
-            'linear: spent plus ${:,.2f} a day, the average of the last {:.1f} days{}, for the {:.1f} days left',
-            round(daily_usd, 2), paced_days, if(backlog_usd > 0, ' without backlog', ''), days_left
+            'linear: spent plus ${:,.2f} a day, the average of the last {:.1f} days{}, for the {:.1f} days left{}',
+            round(daily_usd, 2), paced_days, if(backlog_usd > 0, ' without backlog', ''), days_left,
+            if(once_usd > 0, format('. A runaway that has stopped (${:,.2f}) counts once', round(once_usd::double, 2)), '')
         )
     end as forecast_method
 from sums

@@ -11,10 +11,10 @@ with used as (
 ),
 
 agent_spans as (
-    select agent_key, model, started_at, coalesce(ended_at, timestamptz 'infinity') as ended_at, false as is_before_known
+    select agent_key, model_resource_name as model, started_at, coalesce(ended_at, timestamptz 'infinity') as ended_at, false as is_before_known
     from agents
     union all
-    select agent_key, model, timestamptz '-infinity', started_at, true
+    select agent_key, model_resource_name, timestamptz '-infinity', started_at, true
     from agents
     where position = 0
 ),

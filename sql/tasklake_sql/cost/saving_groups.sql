@@ -63,8 +63,12 @@ tops as (
 select
     ['failed', 'retry_loop', 'cache', 'long_prompt', 'region'][kinds.kind_number] as kind,
     by_group,
-    -- In a group with no price at all, the zeros of the spend that does not count would pass for the answer.
-    if(cost_usd is null and unknowns[kinds.kind_number] <> 0, null, amounts[kinds.kind_number]) as saving_usd,
+    -- Where nothing has a price, or most of the spend can't be judged, the zeros of the rest would pass for the answer.
+    if(
+        amounts[kinds.kind_number] = 0 and abs(unknowns[kinds.kind_number]) > if(cost_usd is null, 0, abs(tokens) / 2),
+        null,
+        amounts[kinds.kind_number]
+    ) as saving_usd,
     cost_usd,
     top_task_key,
     top_task_saving_usd,

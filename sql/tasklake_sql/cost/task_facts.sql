@@ -6,7 +6,7 @@ with own_costs as (
 ),
 
 subtrees as (
-    select task_key, sum(cost_usd) over subtree as cost_usd, count(unpriced_tokens) over subtree > 0 as has_spend
+    select task_key, sum(cost_usd) over subtree as cost_usd, sum(unpriced_tokens) over subtree as unpriced_tokens
     from task_activity
     left join own_costs using (task_key)
     where depth > 0 or subtree_size > 1
@@ -33,11 +33,17 @@ select
     own_tokens,
     -- Nothing costs nothing, at any rate.
     if(own_tokens = 0 and own_costs.task_key is null, 0, own_costs.cost_usd) as own_cost_usd,
-    if(subtree_size = 1, own_cost_usd, if(subtree_tokens = 0 and not has_spend, 0, subtrees.cost_usd)) as subtree_cost_usd,
-    coalesce(unpriced_tokens, if(own_tokens is null, null, 0)) as own_unpriced_tokens,
-    model_call_count, cached_share, peak_prompt_tokens, tool_call_count, tool_error_count, longest_error_streak
+    if(subtree_size = 1, own_cost_usd, if(subtree_tokens = 0 and subtrees.unpriced_tokens is null, 0, subtrees.cost_usd)) as subtree_cost_usd,
+    coalesce(own_costs.unpriced_tokens, if(own_tokens is null, null, 0)) as own_unpriced_tokens,
+    model_call_count, cached_share, peak_prompt_tokens, tool_call_count, tool_error_count, longest_error_streak,
+    job,
+    run_key,
+    is_template,
+    split_part(task_key, '/', 2) as project,
+    coalesce(subtrees.unpriced_tokens, own_unpriced_tokens, if(subtree_tokens is null, null, 0)) as subtree_unpriced_tokens
 from running_activity as activity
 left join (select task_key, title from tasks) using (task_key)
+left join task_jobs on top_key = coalesce(run_key, task_key)
 left join (select distinct agent_key, started_at, ended_at, model from applied_models where model_key = '') as choices
     on agent_key = coalesce(model_agent_key, '') and last_spent_at >= choices.started_at and last_spent_at < choices.ended_at
 left join own_costs using (task_key)

@@ -11,7 +11,7 @@ with uses as (
     select
         case $dimension
             when 'agent' then agent
-            when 'model' then last_segment(model)
+            when 'model' then last_segment(model_resource_name)
             when 'project' then project
             when 'location' then location
             when 'status' then status
@@ -24,7 +24,7 @@ with uses as (
     -- The models that no task names now.
     select model, null from task_costs where $dimension = 'model'
     union all
-    select last_segment(model), null from agents where $dimension = 'model'
+    select last_segment(model_resource_name), null from agents where $dimension = 'model'
 )
 
 select name from uses where name is not null group by name order by min(created_at) nulls last, name

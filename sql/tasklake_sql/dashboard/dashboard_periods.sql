@@ -8,7 +8,7 @@ with periods as (
 
 waits as (
     select task_key, period_of(started_at) as first_period, period_of(waited_until - interval 1 microsecond) as last_period
-    from dashboard_waits
+    from input_waits
 )
 
 select period, count(distinct task_key) as waiting_count

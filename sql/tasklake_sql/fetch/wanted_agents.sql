@@ -9,7 +9,7 @@ with in_the_lake as (
         agent,
         bool_or(deleted_at is null) as is_in_use
     from tasks
-    where model is null
+    where model_resource_name is null
     group by project, location, agent
 
     union all

@@ -51,3 +51,6 @@ select *, change_usd - dearer_tokens_usd as more_tokens_usd from split;
 create macro size_of_change(change) as (
     abs(coalesce(change.change_usd, change.cost_usd, change.previous_cost_usd, 0)), abs(change.tokens - change.previous_tokens)
 );
+
+-- Whether `jobs` sets its runs against those of the period before.
+create macro compares_runs() as $since is not null and 'period' not in $by;

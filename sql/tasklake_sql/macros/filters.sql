@@ -81,3 +81,6 @@ create macro is_cut_on_quarters() as coalesce($since = quarter_of($since), true)
 create macro is_in_cut_quarter(moment) as
     (moment >= quarter_of($since) and moment < plus_seconds(quarter_of($since), 900))
     or (moment >= quarter_of($until) and moment < plus_seconds(quarter_of($until), 900));
+
+-- A job may be named after a task's title, so a team's page or file does not name that of another team's run.
+create macro shown_job(job, run_key) as if($team_label is null or run_key is null or has_labels(run_key), job, null);

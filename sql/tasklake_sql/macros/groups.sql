@@ -1,16 +1,23 @@
 -- The rows of `entries`, each with a struct `by_group` of the columns that the dimensions give. A report groups by that
--- struct, and unnests it. `entries` needs task_key, root_key, spent_at and each plain dimension that is asked for, such
--- as agent. `labelled` names the labels to use. A join that no dimension needs is empty, and so free.
-create macro with_groups(entries, dimensions, labelled := 'task_labels') as table
+-- struct, and unnests it. `entries` needs task_key and spent_at. The rest comes from its task, unless it has a column of
+-- that name itself. A join that no dimension needs is empty, and so free.
+create macro with_groups(entries, dimensions) as table
 with labelled_entries as not materialized (
-    select own.*, label_values.* exclude (task_key)
+    select
+        own.*,
+        facts.root_key, facts.project, facts.agent, facts.model, facts.status,
+        split_part(own.task_key, '/', 4) as location,
+        null::varchar as priced_as,
+        label_values.* exclude (task_key)
     from query_table(entries) as own
-    left join label_columns(labelled, dimensions) as label_values on label_values.task_key = own.task_key
+    left join (from task_facts where list_has_any(dimensions, ['root', 'project', 'agent', 'model', 'status'])) as facts
+        on facts.task_key = own.task_key
+    left join label_columns('task_labels', dimensions) as label_values on label_values.task_key = own.task_key
 )
 
 from in_groups('labelled_entries', dimensions);
 
--- As with_groups, for rows that have their own `labels`, as those of task_costs do.
+-- As with_groups, for rows of spend. As those of task_costs do, they have their own `labels` and each plain dimension.
 create macro with_own_groups(entries, dimensions) as table
 with labelled_entries as not materialized (
     select own.*, labels[columns('(?s)^(label_.*)$')] as '\1'
@@ -38,11 +45,13 @@ from (
         titles.title,
         root_titles.title as root_title,
         depths.depth,
+        shown_job(jobs.job, jobs.run_key) as job,
         coalesce(periods.period, period_of(entries.spent_at)) as period
     from query_table(entries) as entries
     left join (from tasks where list_has_any(dimensions, ['task', 'title'])) as titles on titles.task_key = entries.task_key
     left join (from tasks where 'root' in dimensions) as root_titles on root_titles.task_key = entries.root_key
     left join (from task_spend where 'depth' in dimensions) as depths on depths.task_key = entries.task_key
+    left join (from task_facts where 'job' in dimensions) as jobs on jobs.task_key = entries.task_key
     left join (from spend_periods where 'period' in dimensions) as periods on quarter = quarter_of(entries.spent_at)
 );
 
@@ -62,6 +71,7 @@ select
     sum(if(basis = 'estimated', cost_usd, null)) as estimated_usd,
     sum(if(is_assumed, tokens, 0))::bigint as assumed_model_tokens,
     sum(if(is_backlog, tokens, 0))::bigint as backlog_tokens,
+    if(bool_or(is_backlog), sum(if(is_backlog, cost_usd, null)), 0) as backlog_usd,
     sum(input_tokens)::bigint as input_tokens,
     sum(cached_tokens)::bigint as cached_tokens,
     sum(output_tokens)::bigint as output_tokens,
@@ -87,6 +97,9 @@ group by by_group;
 -- The dimensions of --by or, where it is not given, these.
 create macro dimensions_or(usual) as if($by = [], usual, $by);
 
+-- A report's own dimension, and then the others.
+create macro led_by(first, others) as [first] || [dimension for dimension in others if dimension <> first];
+
 -- The columns that a list of --by dimensions gives, in its order.
 create macro group_columns(dimensions) as flatten([
     case dimension
@@ -102,7 +115,6 @@ create macro group_columns(dimensions) as flatten([
 create macro group_shape(names) as to_json(map(names, [
     case name
         when 'period' then if(lower($grain) = 'hour', 'timestamptz', 'date')
-        when 'is_backlog' then 'boolean'
         when 'depth' then 'bigint'
         else 'varchar'
     end

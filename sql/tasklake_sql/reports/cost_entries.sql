@@ -4,7 +4,7 @@ with entries as (
         to_json(labels)::varchar as labels,
         columns(lambda name: name <> 'labels' and not starts_with(name, 'label_')),
         columns(lambda name: starts_with(name, 'label_'))
-    from with_own_groups('chosen_entries', ['project'] || list_filter($by, lambda each: each <> 'project'))
+    from with_own_groups('chosen_entries', led_by('project', $by))
 )
 
 select
@@ -14,5 +14,5 @@ select
     if(basis = 'unpriced', tokens, 0) as unpriced_tokens,
     priced_as, is_assumed, is_backlog,
     -- Then each column of --by that is not among those above.
-    columns(['labels'] || label_names($by) || list_intersect(group_columns($by), ['title', 'root_title', 'depth', 'period']))
+    columns(['labels'] || label_names($by) || list_intersect(group_columns($by), ['title', 'root_title', 'job', 'depth', 'period']))
 from entries

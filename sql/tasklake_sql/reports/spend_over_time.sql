@@ -1,7 +1,7 @@
--- One row per period, with backlog apart: the tokens and dollars that fall in it.
+-- One row per period, and group of --by: the tokens and dollars that fall in it.
 with spent as materialized (
     select unnest(by_group), *
-    from cost_by('chosen_sums', ['period', 'is_backlog'] || list_filter($by, lambda dimension: dimension <> 'period'))
+    from cost_by('chosen_sums', led_by('period', $by))
 ),
 
 quiet as (
@@ -19,7 +19,6 @@ every_period as (
     union all by name
     select
         period,
-        false as is_backlog,
         0 as tokens,
         0 as cost_usd,
         0 as unpriced_tokens,
@@ -27,6 +26,7 @@ every_period as (
         0 as estimated_tokens,
         0 as assumed_model_tokens,
         0 as backlog_tokens,
+        0 as backlog_usd,
         0 as list_cost_usd,
         0 as grounding_usd,
         0 as unpriced_extra_tokens,
@@ -46,4 +46,4 @@ select
     unpriced_extra_tokens,
     unpriced_grounding_count
 from every_period
-order by period, is_backlog desc, cost_usd desc nulls last, tokens desc, by_group
+order by period, cost_usd desc nulls last, tokens desc, by_group

@@ -38,7 +38,7 @@ select
     last_segment(task_key) as task_id,
     title,
     agent,
-    model,
+    model_resource_name,
     status,
     costed.parent_key,
     costed.root_key,

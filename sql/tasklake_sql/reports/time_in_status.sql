@@ -1,50 +1,34 @@
--- One row per status and agent: how long finished stays took, and the longest that is still going.
-with workers as not materialized (
-    select task_key, agent, deleted_at
-    from tasks
-    where not is_template and is_chosen(task_key)
-),
-
-finished as (
-    select
-        status,
-        agent,
-        count(*) as stay_count,
-        count(*) filter (where not is_exact) as inexact_count,
-        quantile_cont(seconds_between(started_at, ended_at), [0.5, 0.95]) as quantiles
+-- One row per status and agent, or group of --by: how long finished stays took, and the longest that is still going.
+with stays as not materialized (
+    select task_key, status, started_at as spent_at, is_exact, seconds_between(started_at, ended_at) as seconds, false as is_current
     from status_history
-    inner join workers using (task_key)
-    where status <> 'UNOBSERVED'
-        and is_in_range(started_at)
-        and ended_at is not null
-        -- A deletion is noticed some time after it happened, so the stay that it ends has no known length.
-        and ended_at is distinct from deleted_at
-    group by status, agent
+    -- A deletion is noticed some time after it happened, so the stay that it ends has no known length.
+    anti join (select task_key, deleted_at as ended_at from tasks where deleted_at is not null) using (task_key, ended_at)
+    where status <> 'UNOBSERVED' and ended_at is not null
+
+    union all
+
+    select task_key, status, started_at, null, seconds_between(started_at, watched_until), true from current_stays
 ),
 
-ongoing as (
+chosen as not materialized (
+    from stays
+    where is_in_range(spent_at) and is_chosen(task_key) and task_key not in (select task_key from tasks where is_template)
+),
+
+listed as (
     select
-        status,
-        agent,
-        count(*) as current_count,
-        max(seconds_between(started_at, watched_until)) as longest_current_seconds,
-        arg_min(task_key, (epoch_us(started_at) - epoch_us(watched_until), task_key)) as longest_current_task_key
-    from current_stays
-    inner join workers using (task_key)
-    where is_in_range(started_at)
-    group by status, agent
+        unnest(by_group),
+        count(*) filter (where not is_current) as stay_count,
+        quantile_cont(seconds, 0.5) filter (where not is_current) as median_seconds,
+        quantile_cont(seconds, 0.95) filter (where not is_current) as p95_seconds,
+        count(*) filter (where not is_exact) as inexact_count,
+        count(*) filter (where is_current) as current_count,
+        max(seconds) filter (where is_current) as longest_current_seconds,
+        arg_min(task_key, (-seconds, task_key)) filter (where is_current) as longest_current_task_key,
+        by_group
+    from with_groups('chosen', led_by('status', dimensions_or(['agent'])))
+    group by by_group
 )
 
-select
-    status,
-    agent,
-    coalesce(max(stay_count), 0) as stay_count,
-    max(quantiles[1]) as median_seconds,
-    max(quantiles[2]) as p95_seconds,
-    coalesce(max(inexact_count), 0) as inexact_count,
-    coalesce(max(current_count), 0) as current_count,
-    max(longest_current_seconds) as longest_current_seconds,
-    max(longest_current_task_key) as longest_current_task_key
-from (from finished union all by name from ongoing)
-group by status, agent
-order by status, agent
+select columns(lambda name: name not in ('by_group', 'priced_as')) from listed order by by_group

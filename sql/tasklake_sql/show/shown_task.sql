@@ -31,7 +31,7 @@ select
     last_segment(task_key) as task_id,
     title,
     agent,
-    last_segment(model) as model,
+    last_segment(model_resource_name) as model,
     status,
     status_reason,
     created_at,

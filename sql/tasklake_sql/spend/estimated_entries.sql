@@ -7,7 +7,7 @@ with covering_calls as (
         if(own_tokens is null, coalesce(enclosing_lines.container, orphan_deductions.id, tree_members.id), tree_members.id)
             as id,
         called_at,
-        input_tokens - cached_tokens + output_tokens + thought_tokens as tokens
+        input_tokens - cached_tokens + response_tokens + thought_tokens as tokens
     from model_calls
     inner join tree_members using (task_key)
     left join enclosing_lines on enclosing_lines.id = tree_members.id and enclosing_lines.measure = 'tokens'

@@ -8,7 +8,7 @@ with compared as (
         billable_tokens,
         billable_tokens - coalesce(
             list_sum([each.input_tokens + each.output_tokens + each.thought_tokens for each in invocations]),
-            input_tokens + output_tokens + thought_tokens
+            input_tokens + response_tokens + thought_tokens
         ) as extra_tokens
     from model_calls
     where billable_tokens is not null
@@ -28,7 +28,7 @@ invoked as (
         id,
         model_calls.*,
         extra_tokens,
-        coalesce(invocations, [struct_pack(input_tokens, cached_tokens, output_tokens, thought_tokens)]) as billed,
+        coalesce(invocations, [struct_pack(input_tokens, cached_tokens, output_tokens := response_tokens, thought_tokens)]) as billed,
         unnest(billed) as invocation,
         unnest(range(len(billed))) as entry_number
     from model_calls
@@ -50,7 +50,7 @@ select
     placed.id,
     called_at as spent_at,
     entry_number,
-    once * (input_tokens - cached_tokens + output_tokens + thought_tokens) as tokens,
+    once * (input_tokens - cached_tokens + response_tokens + thought_tokens) as tokens,
     invocation.input_tokens,
     invocation.cached_tokens,
     invocation.output_tokens + invocation.thought_tokens as output_tokens,
@@ -76,8 +76,7 @@ select
     ) as cacheable_tokens,
     case
         when called_at > loop_started_at then true
-        -- The events that gave a call no details gave no tool calls either.
-        when streaks.id is null and usage_details is not null then false
+        when streaks.id is null and task_key not in (from unseen_tool_users) then false
     end as is_in_retry_loop
 from placed
 left join (from error_streaks where doubt_started_at is not null) as streaks

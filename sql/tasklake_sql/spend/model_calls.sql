@@ -25,7 +25,7 @@ select
     occurred_at as called_at,
     input_tokens,
     cached_tokens,
-    output_tokens,
+    output_tokens as response_tokens,
     thought_tokens,
     tool_use_tokens,
     invocations,

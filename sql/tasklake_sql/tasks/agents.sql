@@ -30,7 +30,7 @@ select
     split_part(agent_key, '/', 2) as project,
     split_part(agent_key, '/', 4) as location,
     last_segment(agent_key) as agent,
-    model,
+    model as model_resource_name,
     position,
     started_at,
     lead(started_at) over (partition by agent_key order by position) as ended_at

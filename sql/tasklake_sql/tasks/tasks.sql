@@ -27,7 +27,7 @@ select
     coalesce(task.status, 'STATUS_UNSPECIFIED') as status,
     task.statusDetail.reason as status_reason,
     text.status_detail,
-    nullif(spec.modelConfig.model, '') as model,
+    nullif(spec.modelConfig.model, '') as model_resource_name,
     task.createTime as created_at,
     task.updateTime as updated_at,
     task.statusUpdateTime as status_updated_at,

@@ -5,7 +5,7 @@ select
     parent_key,
     root_key,
     agent,
-    model,
+    model_resource_name as model,
     priority = 'PRIORITY_DEFERRED' as is_deferred,
     tasks.status,
     created_at,

@@ -120,7 +120,7 @@ class Content:
         self._note_cut(len(self.alerts), self.alert_count, "alerts")
         # Most waits of past dates are over, and need less attention.
         most_waits = MOST_PAST_WAITS if self.is_dated and not self.span["has_last_export"] else MOST_ROWS
-        self.waits = self._leading("dashboard_waiters", "tasks that waited for input", most_waits)
+        self.waits = self._leading("input_waiters", "tasks that waited for input", most_waits)
         self.limits = self._leading("dashboard_limits", "task limits that ran out or were close", MOST_ROWS)
 
     def _read_charts(self) -> None:
@@ -144,10 +144,16 @@ class Content:
         ]
         self._note_cut(len(self.budgets), len(rows), "monthly budgets")
         self.budget_notes = list(on_budgets(self._reader))[:MOST_BUDGETS] if rows else []
+        dimension, covered = f"label:{self.team_key}", {row["label"] for row in self._reader.records("budget_list")}
+        teams = self._reader.records("dashboard_teams", dimension=dimension) if dimension in self._dimensions else []
+        self.unbudgeted = [row["name"] for row in teams if f"{self.team_key}={row['name']}" not in covered]
 
     def _read_changes(self) -> None:
-        self.changes = [self._changes(each) for each in self._dimensions if each != "root"]
+        self.changes = [self._changes(each) for each in self._dimensions if each not in ("root", "job")]
         self.comparison = self._reader.row("dashboard_comparison")
+        jobs = records_of(self._reader.with_values(by=["job"]).report(REPORTS["cost-changes"], MOST_GROUPS + 1))
+        self.changed_jobs = [row | _group("job", row["job"], {}) for row in jobs[:MOST_GROUPS]]
+        self._note_if(len(jobs) > MOST_GROUPS, f"Only the {MOST_GROUPS} most changed jobs are listed.")
 
     def _read_trees(self) -> None:
         # The dearest and the most changed, so that no query reads the others. One more tells if any is left out.

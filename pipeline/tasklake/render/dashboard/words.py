@@ -1,6 +1,7 @@
 """Dates, names and amounts as the page writes them."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import groupby
 
 from tasklake.dates import MONTHS, month_in_words
 from tasklake.graph.runner import Row
@@ -73,6 +74,16 @@ def dates(options: Options, lake: Row) -> str:
         return f"From {_bound(since)}"
     start = f" from {day(lake['first_at'])}" if lake["first_at"] and not (until and until <= lake["first_at"]) else ""
     return f"All time{start}" + (f", before {_bound(until)}" if until else "")
+
+
+def month_states(months: list[Row]) -> list[tuple[bool, str]]:
+    """For each stretch of months, whether they are closed, and that in words."""
+    states = []
+    for is_closed, stretch in groupby(months, key=lambda month: bool(month["closed_at"])):
+        first, *later = (month_in_words(month["first_day"]) for month in stretch)
+        names = f"{first} {'to' if later[1:] else 'and'} {later[-1]} are" if later else f"{first} is"
+        states.append((is_closed, f"{names} {'closed' if is_closed else 'still open'}"))
+    return states
 
 
 def _bound(moment: datetime) -> str:

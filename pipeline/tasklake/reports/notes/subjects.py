@@ -24,14 +24,20 @@ from tasklake.text import dollars, minute, span
 Notes = Iterator[Note]
 _BY_TIME = ("chosen_sums", "compared_entries", "open_entries")
 # A report that reads one of these goes by labels, whatever its options.
-_LABELLED = {"budget_list", "line_labels", "task_facts", "cost_entries"}
-_WITH_TOTAL = ("cost", "cost-entries", "spend-over-time", "spend-per-subtask", "task-facts", "goals")
+_LABELLED = {"budget_list", "line_labels", "task_facts_report", "cost_entries"}
+_FROM_EVENTS = {"spend_entries", "task_costs", "task_facts_report", "tool_calls"}
+_WITH_TOTAL = ("cost", "cost-entries", "spend-over-time", "spend-per-subtask", "task-facts", "goals", "jobs")
 # What the dates choose, where that is not the spend itself.
-_CHOSEN = {"spend-per-subtask": "trees created", "task-facts": "tasks created", "goals": "the goals of tasks created"}
+_CHOSEN = {
+    "spend-per-subtask": "trees created",
+    "task-facts": "tasks created",
+    "goals": "the goals of tasks created",
+    "jobs": "runs begun",
+}
 _EXTRA_TOKENS = {
     "auxiliary_tokens": "tokens of auxiliary models, such as for transcription",
     "compaction_tokens": "tokens of compaction",
-    "extra_billable_tokens": "tokens that billableUsage counts on top of the model calls",
+    "extra_billable_tokens": "tokens that the API calls billable on top of the model calls",
 }
 # By whether --since and --until are given.
 _DEFAULT_DATES = {
@@ -104,9 +110,10 @@ def subjects_of(report: Report) -> list[Callable[[About], Iterable[Note]]]:
         _on_prices: covers,
         on_ledgers: covers,
         _on_backlog: covers,
-        lambda about: on_events(about.reader): reach & {"spend_entries", "task_costs", "task_facts", "tool_calls"},
+        lambda about: on_events(about.reader): reach & _FROM_EVENTS,
         _on_tree_dates: "spend_per_subtask" in reach,
-        lambda about: notes_on("fact_gaps", about.reader.row("fact_gaps")): "task_facts" in reach,
+        lambda about: notes_on("fact_gaps", about.reader.row("fact_gaps")): "task_facts_report" in reach,
+        _on_jobs: "jobs" in reach,
         _on_comparison: "cost_changes" in reach,
         _on_monthly_budgets: "monthly_budgets" in reach,
         lambda about: closing.on_bill(about.reader, about.total["cost_usd"]): "reconcile" in reach,
@@ -358,6 +365,15 @@ def _on_comparison(about: About) -> Notes:
         and ("Both periods" if first > start else "The period before"),
         whose=" of one source" if row["scope_count"] > 1 else "",
     )
+
+
+def _on_jobs(about: About) -> Notes:
+    row, options = about.reader.row("job_facts"), about.reader.options
+    last, start, end = about.freshness["watched_until"], options.since, options.until
+    is_unfinished = row["previous_started_at"] and last and start and end and start <= last < end - timedelta(seconds=1)
+    earlier = row["previous_started_at"] and span(row["previous_started_at"], row["started_at"])
+    few = "model" in options.by and row["few_count"]
+    return notes_on("job_facts", row, earlier_dates=earlier, is_unfinished=is_unfinished, few_count=few)
 
 
 def _on_savings(about: About) -> Notes:

@@ -30,6 +30,7 @@ function draw(element, [width, height] = [element.clientWidth, element.clientHei
   const fixed = { automargin: true, fixedrange: true, ticklabelstandoff: 5 };
   Plotly.react(element, traces, {
     width, height, barmode: "relative", showlegend: false, hovermode: "x unified",
+    dragmode: false, // Or Plotly would keep a swipe for itself, and the page would not scroll.
     margin: { t: 12, r: 16, b: 24, l: 8 }, font: { family: "system-ui, sans-serif" },
     paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)", hoverlabel: { bgcolor: "white", font: { color: "#1c2733" } },
     xaxis: { ...fixed, ...periodAxis(chart, width) },

@@ -3,7 +3,9 @@
 with waits as (
     select
         history.task_key,
+        history.reason,
         history.started_at,
+        watched_until,
         ended_at,
         least($until, coalesce(ended_at, watched_until)) as waited_until,
         ended_at is null or coalesce(ended_at > $until, false) as is_open
