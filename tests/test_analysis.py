@@ -14,7 +14,8 @@ import pandas as pd
 import pytest
 
 import tasklake
-from support.project import TABLES, VIEWS, files_in
+from support.project import TABLES, TASKLAKE, VIEWS, files_in, run
+from tasklake.reports.catalog import report_views
 from tasklake.text import dollars
 
 TOTALS = "select sum(tokens) as tokens, sum(cost_usd) as cost_usd from cost"
@@ -48,9 +49,8 @@ def test_view_has_the_rows_of_its_report_and_columns_have_comments(demo_lake):
         pd.testing.assert_frame_equal(lake.sql(f"from reports.{VIEWS[name].view}"), lake.report(name))
     comments = lake.sql("select table_name, column_name, comment from duckdb_columns() where schema_name = 'main'")
     found = {(table, column): comment for table, column, comment in comments.itertuples(index=False)}
-    assert all(
-        found[table.name, column.name] == column.comment for table in TABLES.values() for column in table.columns
-    )
+    public = [table for table in TABLES.values() if not table.declared.is_private]
+    assert all(found[table.name, column.name] == column.comment for table in public for column in table.columns)
 
 
 @pytest.mark.parametrize(
@@ -113,6 +113,49 @@ def test_frames_have_nullable_integers_and_zones_and_sums_are_integers(cli, demo
     assert pd.read_parquet("n.parquet").dtypes["n"] == "Int64"
 
 
+def test_dollars_are_floats_that_pandas_can_work_with(demo_lake):
+    lake = tasklake.open(demo_lake)
+    costs = lake.table("task_facts")["own_cost_usd"]
+    assert "own_cost_usd" in lake.table("task_facts").describe() and costs.isna().any()
+    assert costs.quantile(1) * 1.2 == pytest.approx(76.35 * 1.2, abs=0.01)
+    assert lake.sql("select 0.07::decimal(38, 18) as a, 1234567.89::decimal(38, 18) as b").values.tolist() == [
+        [0.07, 1234567.89]
+    ]
+
+
+def test_lake_lists_its_names_and_table_takes_each(demo_lake):
+    lake = tasklake.open(demo_lake)
+    assert re.search(r"task_costs, task_facts(?s:.*)Other tables(?s:.*)Reports(?s:.*) jobs,", repr(lake))
+    for name in (*report_views(), "Spend-Over-Time", "reports.cost"):
+        assert len(lake.table(name).columns) > 2, name
+    assert ("state" in lake.table("goals"), "success_rate" in lake.table("reports.goals")) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "keywords", "words"),
+    [
+        ("cost", {"month": "2026-11", "since": "2026-11-02"}, "Leave out `since` and `until`."),
+        ("cost", {"as_model": "x"}, "Add others with `prices=FILE`."),
+        ("cost", {"since": "soon"}, "`since`"),
+        ("cost", {"output_share": 7}, "`output_share` is 7"),
+        ("cost", {"agnet": "coder"}, "cost takes no `agnet`."),
+        ("cost", {"root": "x --since y"}, "called 'x --since y'. `lake.report(\"spend-per-subtask\")`"),
+        ("task-limits", {"by": "job"}, "takes no `by`."),
+        ("reconcile", {"month": "2026-11"}, "needs `bill`."),
+    ],
+)
+def test_errors_in_python_name_keywords_and_not_flags(demo_lake, name, keywords, words):
+    with pytest.raises(tasklake.UsageError, match=re.escape(words)):
+        tasklake.open(demo_lake).report(name, **keywords)
+
+
+def test_sql_with_no_query_lists_the_first_relations_off_a_terminal_too():
+    result = run(*TASKLAKE, "sql", input="")
+    assert (result.status, result.out.split()[0], len(result.out.partition("\n\n")[0].splitlines())) == (
+        0, "task_costs", 8
+    )  # fmt: skip
+
+
 def test_open_lake_and_views_file_follow_later_exports(project, cli):
     task = project.world.create(status="WORKING", model="gemini-2.5-flash")
     project.export()
@@ -156,15 +199,16 @@ def test_options_of_open_apply_to_every_way_in(project, monkeypatch):
     assert [frame["cost_usd"][0] for frame in costs] == [2, 2, 2, 2]
     assert str(lake.table("tasks")["created_at"].dt.tz) == "America/Denver"
     assert lake.sql("select day(period) as day from status_over_time")["day"][0] == 30
-    assert lake.report("cost", default_model="gemini-2.5-flash")["cost_usd"][0] == Decimal("0.52")
+    assert lake.report("cost", default_model="gemini-2.5-flash")["cost_usd"][0] == 0.52
     for wrong in ({"tz": "Mars"}, {"price": "rates.csv"}):
         with pytest.raises(tasklake.UsageError, match=r"Mars|takes no price"):
             tasklake.open(project.lake, **wrong)
 
 
 def test_every_way_in_gives_the_same_totals(cli, demo_lake):
-    frame = tasklake.open(demo_lake).report("cost", by="label:team")
-    tokens, cost = frame["tokens"].sum(), frame["cost_usd"].sum()
+    lake = tasklake.open(demo_lake)
+    frame, (tokens, cost) = lake.report("cost", by="label:team"), lake.connection.execute(TOTALS).fetchone()
+    assert (frame["tokens"].sum(), frame["cost_usd"].sum()) == (tokens, pytest.approx(float(cost)))
     rows = cli("report", "cost", "--by=agent", "--lake", demo_lake, "--format=csv").csv
     assert (sum(int(row["tokens"]) for row in rows), sum(Decimal(row["cost_usd"] or 0) for row in rows)) == (
         tokens,

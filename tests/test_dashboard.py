@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from support.months import december, november
 from support.project import Project, report, sql
 from tasklake.dates import parse_zone
 from tasklake.delivery.dashboard import write_dashboard
-from tasklake.emulator.server import Emulator
+from tasklake.emulator.server import Emulator, error_reply
 from tasklake.emulator.world import Usage, World
 from tasklake.render.cells import marked_cost, signed_dollars
 from tasklake.render.dashboard import words
@@ -27,7 +28,9 @@ RUNAWAY_ROOT, RUNAWAY = "3821e74bb7", "05b1009f79"
 SPIKE = {"since": "2026-11-30", "until": "2026-12-01"}
 NOVEMBER = {"month": "2026-11", "grain": "week", "discount": "15%"}
 DESKTOP, PHONE, A4, A5 = 1280, 360, 703, 468
-UNREADABLE = re.compile(r"<\$|\d\?|runaway_usd|page covers holds|requires.action|\s--[a-z]", re.I)
+UNREADABLE = re.compile(
+    r"<\$|\d\?|runaway_usd|page covers holds|requires.action|\s--[a-z]|ledger|_(?:usd|tokens|count|unrep)", re.I
+)
 pytestmark = pytest.mark.xdist_group("dashboard")
 
 
@@ -40,8 +43,9 @@ def open_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
 
-        def open_file(path):
-            page, url = browser.new_page(viewport={"width": DESKTOP, "height": 800}), Path(path).resolve().as_uri()
+        def open_file(path, **device):
+            page = browser.new_page(**{"viewport": {"width": DESKTOP, "height": 800}} | device)
+            url = Path(path).resolve().as_uri()
             page.on("console", lambda message: troubles.append(message.text))
             page.on("pageerror", troubles.append)
             page.on("request", lambda request: request.url == url or troubles.append(request.url))
@@ -132,7 +136,7 @@ def colours(page):
 def spilling(page):
     """What is cut off, or reaches past its card or the screen."""
     return page.evaluate("""() => [...document.querySelectorAll("header *, th, td, li, summary *, .tile *, .main-svg")]
-        .filter(each => each.checkVisibility() && (!each.closest(".scroll") || matchMedia("print").matches))
+        .filter(each => each.checkVisibility())
         .filter(each => {
             const edge = (each.closest(".card, .tile") ?? document.body).getBoundingClientRect().right;
             const isCut = each.matches("th, td") && each.scrollWidth > each.clientWidth + 1;
@@ -169,7 +173,10 @@ def test_only_warnings_are_shown_and_the_rest_is_folded_away_with_no_flags(demo)
 def test_top_gives_the_start_and_a_closed_month_its_charge(demo, demo_lake):
     page = demo()
     expect(page.locator("h1")).to_have_text("All time from 1 October 2026")
-    expect(page.locator("#badges")).to_contain_text("October 2026 is closed")
+    expect(page.locator("#badges")).to_contain_text(
+        "October 2026 is closedNovember 2026 and December 2026 are still open"
+    )
+    expect(page.locator("#unbudgeted")).to_contain_text("no budget of their own: payments, growth.")
     charge = dollars(sum(row["amount"] or 0 for row in report(demo_lake, "charges", month="2026-10")))
     assert rows(page, "#closed") == [["October 2026", charge, charge]]
     # A tree has changed its team since the close.
@@ -254,7 +261,7 @@ def test_part_week_is_labelled(demo):
     page = demo(**NOVEMBER)
     open_figures(page)
     assert [row[0] for row in rows(page, "#ended")][:2] == ["1 November 2026 (part week)", "Week of 2 November 2026"]
-    assert rows(page, "#cost .scroll")[-1][0] == "30 November 2026 (part week)"
+    assert rows(page, "#cost .periods")[-1][0] == "30 November 2026 (part week)"
     assert ticks(page, "#cost", "x")[0] == "1 Novpart week"
 
 
@@ -294,6 +301,7 @@ def test_cost_and_changes_have_the_figures_and_marks_of_the_reports(demo, demo_l
     changes = changes_of(demo_lake, by="label:team", **options)
     change = sum((row["cost_usd"] or 0) - (row["previous_cost_usd"] or 0) for row in changes)
     expect(page.locator("#change")).to_contain_text(f"{dollars(change)} more than")
+    changes += changes_of(demo_lake, by="job", **options)[:8]
     changes += changes_of(demo_lake, by="root", **options)[:5]
     assert [[*row[1:3], row[3], row[5]] for row in rows(page, ".changes")] == [
         [
@@ -404,21 +412,65 @@ def test_phone_has_every_column_within_the_screen(demo):
     # Its rows are cards with no row of headings, so each table needs its own.
     before = "tables => tables.map(table => table.previousElementSibling.innerText)"
     assert page.locator(":is(#changes, #trees) table:visible").evaluate_all(before) == [
-        "By team", "By task tree", "Its tasks", "The tools that they called"
+        "By team", "By job", "By task tree", "Its tasks", "The tools that they called"
     ]  # fmt: skip
 
 
-def test_swiped_table_keeps_its_dates_in_view(demo):
+@pytest.mark.parametrize("width", [DESKTOP, 901, PHONE])
+def test_tables_of_figures_show_every_number_whole_without_scrolling(demo, width):
     page = demo()
-    resize(page, PHONE)
+    resize(page, width)
     open_figures(page)
-    scrolled, left, gap, right = page.locator("#cost .scroll:visible").evaluate("""box => {
-        box.scrollLeft = box.scrollWidth;
-        const [edges, first, last] = [box, ...box.querySelectorAll("tbody tr:first-child > :is(th, :last-child)")]
-            .map(each => each.getBoundingClientRect());
-        return [box.scrollLeft, first.left - edges.left, last.left - first.right, edges.right - last.right];
-    }""")
-    assert scrolled > 0 and gap >= 0 and (left, right) == pytest.approx((0, 0), abs=1)
+    boxes = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight)"
+    assert (spilling(page), page.locator(".periods").evaluate_all(boxes)) == ([], [])
+
+
+def test_swipe_that_starts_on_a_chart_scrolls_the_page(open_page, cli, demo_lake):
+    cli("dashboard", "--lake", demo_lake)
+    page = open_page("dashboard.html", viewport={"width": PHONE, "height": 640}, has_touch=True, is_mobile=True)
+    chart, screen = page.locator("#cost .chart:visible"), page.context.new_cdp_session(page)
+    chart.evaluate("chart => chart.scrollIntoView({block: 'center'})")
+    before = page.evaluate("scrollY")
+    for kind, y in [("Start", 320), *(("Move", y) for y in range(300, 100, -20))]:
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": [{"x": 180, "y": y}]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_function("before => scrollY > before + 100", arg=before)
+
+
+def test_report_that_a_cut_list_of_waits_names_has_them_all(demo, demo_lake):
+    page = demo(**NOVEMBER)
+    expect(page.locator("#waiting")).to_contain_text("5 of 50. With the same dates, tasklake report waiting-tasks")
+    waits = [row for row in report(demo_lake, "waiting-tasks", month="2026-11") if row["status"] == "REQUIRES_ACTION"]
+    assert len(waits) == 50
+    assert {row[0].split()[-1] for row in rows(page, "#waiting")} < {row["task_id"] for row in waits}
+    expect(page.locator("#waited h3")).to_contain_text("at any time in each week")
+
+
+def test_page_with_euros_a_correction_and_a_failing_project_is_plain_and_fits(visit, project, cli):
+    november(project)
+    assert cli("close", "2026-11", "--lake", project.lake, "--invoice", "6 EUR").status == 0
+    december(project)
+    world = World(now=project.world.now, project="broken")
+    world.spend(world.create(status="WORKING", model="gemini-2.5-pro"), 1_000_000, tool_calls=5)
+    with Emulator(world) as emulator:
+        Project(world, emulator, project.lake).export()
+        world.advance(days=3)
+        emulator.intercept = lambda request: error_reply(403, "PERMISSION_DENIED", "No.")
+        assert Project(world, emulator, project.lake).try_export().errors
+    project.world.advance(days=3)
+    project.export(events=True)
+
+    closed, corrected, whole = (visit(project.lake, *dates) for dates in (["--month=2026-11"], ["--month=2026-12"], []))
+    expect(closed.locator("#charge-tile")).to_contain_text("6.00 EUR")
+    expect(closed.locator("#later")).to_contain_text("search: -2.00 EUR for November 2026, because a label changed")
+    expect(corrected.locator("#closed")).to_contain_text("payments 2.00 EUR for November 2026", use_inner_text=True)
+    expect(whole.locator(".lagging")).to_contain_text("The project broken")
+    for card in ("#cost-tile", "#cost", "#changes", "#trees"):
+        expect(whole.locator(card)).to_contain_text(re.compile(r"~\$.*~ estimated", re.DOTALL))
+    for page in (closed, corrected, whole):
+        assert UNREADABLE.findall(prose(page)) == []
+        resize(page, PHONE)
+        assert (page.evaluate("document.documentElement.scrollWidth"), spilling(page)) == (PHONE, [])
 
 
 def test_high_contrast_keeps_the_colours_of_the_key_and_the_bars(demo):
@@ -553,7 +605,7 @@ def test_changes_part_the_calls_of_one_quarter_of_an_hour(visit, new_project):
     project.world.advance(hours=3)
     project.export(events=True)
     page = visit(project.lake, "--since", "2026-11-03 11:05", "--until", "2026-11-03 12:05", "--no-regional-premium")
-    assert [row[1:4] for row in rows(page, ".changes")] == [["$10.00", "$0.00", "-$10.00"]] * 2
+    assert [row[1:4] for row in rows(page, ".changes")] == [["$10.00", "$0.00", "-$10.00"]] * 3
 
 
 def test_periods_have_names_of_their_own():

@@ -224,13 +224,24 @@ def test_each_cookbook_query_finds_something(demo_lake):
     assert len(queries) >= 10
     assert [query for query in queries if lake.sql(query).empty] == []
     assert lake.sql(queries[0])["title"][0] == "Retry pages that timed out"
-    assert {lake.sql(query)["cost_usd"].sum() for query in queries[1:3]} == {lake.report("cost")["cost_usd"].sum()}
+    totals = [lake.sql(query)["cost_usd"].sum() for query in queries[1:3]]
+    assert totals == pytest.approx([lake.report("cost")["cost_usd"].sum()] * 2)
+    assert {name for query in queries for name in re.findall(r"(?:from|join) (\w+)", query)} == {
+        "task_costs", "task_facts"
+    }  # fmt: skip
 
 
 def test_python_example_runs(after_make_demo):
     names = {}
     exec(texts(DOCS / "query-with-sql.md", "python")[0], names)
     assert "search" in names["cost"]["label_team"].tolist()
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_notebook_uses_only_public_names(name):
+    source = "\n".join(cell.source for cell in nbformat.read(REPOSITORY / "notebooks" / f"{name}.ipynb", 4).cells)
+    assert set(re.findall(r"\btasklake\.(\w+)", source)) == {"open", "TasklakeError"}
+    assert "from tasklake" not in source
 
 
 def outputs_of_notebooks():
@@ -262,8 +273,12 @@ def test_notebooks_obey_the_lakes_terms_and_are_pages_for_a_manager(cli, demo_la
     command = ("report", "statement", "--month=2026-11", "--lake=data/demo")
     total, undiscounted = (re.search(r"\$[\d.]+", cli(*command, *flags).err)[0] for flags in ([], ["--discount=0%"]))
     assert total != undiscounted
-    assert f"2026-11: {total} for" in page_of(outputs["monthly-cost"][:1])
-    assert "retry loop" in page_of(outputs["monthly-cost"][-2:-1])
+    assert f"2026-11: {total} for" in page_of(outputs["monthly-cost"][:2])
+    # Without the discount, growth rose by $4.15, and the audit by $64.20.
+    monthly = re.sub(r"(\s|<[^>]*>)+", " ", page_of(outputs["monthly-cost"]))
+    assert re.search(r"growth \S+ \S+ \+\$3.53 .* Audit competitor pricing \S+ \S+ \+\$54.57", monthly)
+    assert "29 of 32" in page_of(outputs["waiting-and-failing"])
+    assert "Retrying a tool" in page_of(outputs["monthly-cost"][-2:-1])
     assert "On gemini-2.5-flash" in page_of(outputs["monthly-cost"][-1:])
 
 

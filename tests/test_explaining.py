@@ -14,7 +14,6 @@ from support.project import REPOSITORY, Project
 from support.sql_cases import new_runner
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import Goal, Usage, Verifier, World
-from tasklake.notebook import table
 
 # A dollar for 1,000 tokens, and cached ones are free. So a task's cost is its budget tokens over 1,000.
 PRICES = "model,effective_from,input,cached_input,output\nflat,2026-01-01,1000,0,1000\n"
@@ -201,6 +200,6 @@ def test_show_says_what_it_does_not_know(ask, project, prices):
 
 def test_the_notebook_names_a_root_that_loops(story):
     cells = nbformat.read(REPOSITORY / "notebooks/runaway-subtask.ipynb", 4).cells
-    names = {"lake": tasklake.open(story.lake), "table": table}
+    names = {"lake": tasklake.open(story.lake), "show": lambda *frame, **headings: None}
     exec(next(cell.source for cell in cells if cell.source.startswith("suspects =")), names)
     assert names["suspects"].iloc[0][["name", "root_key"]].tolist() == [HOSTILE, names["suspects"]["task_key"][0]]

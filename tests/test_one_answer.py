@@ -19,7 +19,6 @@ import pytest
 
 import tasklake
 from support.months import PRO, at, spend
-from tasklake.notebook import open_lake
 
 ZONE = ZoneInfo("America/Los_Angeles")
 TEAMS = ("search", "growth", None)
@@ -104,8 +103,8 @@ def check_cost(cli, held, expected):
     assert summed(((r["label_team"] or None, date.fromisoformat(r["period"])), r["cost_usd"]) for r in rows) == expected
     query = "select labels['team'] as team, sum(own_cost_usd) as usd from task_facts group by all"
     assert summed((row["team"] or None, row["usd"]) for row in cli("sql", query, "--format=csv").csv) == by_team
-    assert open_lake(otherwise="").report("statement").cost_usd.sum() == total
-    assert held.sql("select sum(cost_usd) from priced_entries").iloc[0, 0] == total
+    assert tasklake.open().report("statement").cost_usd.sum() == pytest.approx(float(total))
+    assert held.sql("select sum(cost_usd) from priced_entries").iloc[0, 0] == float(total)
     alerts = [row for row in cli("alerts", "--format=csv").csv if row["rule"] == "budget"]
     december = sum(usd for (_, day), usd in expected.items() if day.month == 12)
     assert december in [Decimal(row["amount_usd"]) for row in alerts]

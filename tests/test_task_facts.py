@@ -54,8 +54,8 @@ def test_it_is_an_output_in_every_format_with_its_map_of_labels(tree, cli):
 
     frame = tasklake.open().report("task-facts")
     assert frame["labels"].tolist() == [LABELS] * 3
-    assert frame["own_cost_usd"].tolist() == [Decimal("0.9"), Decimal("0.6"), Decimal("0.3")]
-    assert frame["subtree_cost_usd"][2] == Decimal("1.8")
+    assert frame["own_cost_usd"].tolist() == [0.9, 0.6, 0.3]
+    assert frame["subtree_cost_usd"][2] == 1.8
     assert frame["working_seconds"].round().fillna(-1).tolist() == [-1, 300, 300]
 
 

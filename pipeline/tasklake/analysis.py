@@ -1,6 +1,5 @@
 """A lake from Python: reports, tables and SQL as pandas frames."""
 
-import inspect
 import logging
 import os
 import re
@@ -24,7 +23,7 @@ from tasklake.graph.sql_text import identifier
 from tasklake.lake.database import explained
 from tasklake.lake.manifest import read_manifest
 from tasklake.render.cells import Relation, converted, with_exact_counts
-from tasklake.reports.catalog import FIRST_RELATIONS, REPORTS, all_reports, find_report, public_tables, report_views
+from tasklake.reports.catalog import FIRST_RELATIONS, all_reports, find_report, public_tables, report_views
 from tasklake.reports.held import HeldConnection
 from tasklake.reports.notes.note import Note, leading
 from tasklake.reports.notes.subjects import notes_of, on_terms
@@ -57,7 +56,7 @@ class LakeOptions(TypedDict, total=False):
 
 @contextmanager
 def _in_pythons_words() -> Iterator[None]:
-    """The library's errors name flags. Here they name the keywords, except within a command."""
+    """The library's errors name flags. Here they name the keywords, except within a command or a quotation."""
     try:
         yield
     except TasklakeError as error:
@@ -68,23 +67,19 @@ def _in_pythons_words() -> Iterator[None]:
 def _keyword_for(found: re.Match[str]) -> str:
     if found["report"]:
         return f'`lake.report("{found["report"]}")`'
-    name = (found["flag"] or "").replace("-", "_")
-    if name not in _KEYWORDS:
+    if not found["flag"]:
         return found[0]
+    name = found["flag"].replace("-", "_")
     if found["key"]:
         return f'`{name}={{"{found["key"]}": {found["value"]}}}`'
-    return f"`{name}={found['value']}`" if found["value"] else f"`{_KEYWORDS[name]}`"
+    return f"`{name}={found['value']}`" if found["value"] else f"`{_KEYWORDS.get(name, name)}`"
 
 
 _FLAG = re.compile(
-    r"`report (?P<report>[\w-]+)`|`[^`]*`|(?<![^ (])--(?P<flag>[a-z-]+)( ((?P<key>\w+)=)?(?P<value>[A-Z]+\b))?"
+    r"`report (?P<report>[\w-]+)`|`[^`]*`|(?<!\w)'[^']*'|LINE \d+: .*"
+    r"|(?<![^ (])--(?P<flag>[a-z-]+)( ((?P<key>\w+)=)?(?P<value>[A-Z]+\b))?"
 )
-_KEYWORDS = {
-    **{name: name for name in inspect.signature(parse_options).parameters},
-    **{name: name for report in REPORTS.values() for name in report.flags},
-    "lake": "path",
-    "output": "frame.to_parquet",
-}
+_KEYWORDS = {"lake": "path", "output": "frame.to_parquet"}
 
 
 class Lake:
