@@ -9,6 +9,7 @@ demo: $(BIN)/uv
 	@$(INSTALL)
 	@$(BIN)/tasklake demo
 
+# Without chromium, the browser tests are skipped.
 test: $(BIN)/uv
 	$(INSTALL) --group dev
 	$(BIN)/pytest --numprocesses 3 -m "not deployed"
@@ -32,6 +33,7 @@ bounds: $(BIN)/uv
 	UV_RESOLUTION=lowest-direct $(BIN)/pytest tests/test_deployed.py
 	UV_RESOLUTION=highest $(BIN)/pytest tests/test_deployed.py
 
+# docs/reference/benchmarks.md has the method.
 benchmark: $(BIN)/uv
 	$(INSTALL) --group peers
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -52,10 +54,12 @@ focus: $(BIN)/uv
 	$(BIN)/uv pip install --quiet --no-config --python .venv-focus/bin/python focus-validator==2.2.1 'pyarrow<26'
 	FOCUS_VENV=$(CURDIR)/.venv-focus $(BIN)/pytest tests/focus
 
+# Rewrites the generated pages: tables, commands and lineage.
 docs: $(BIN)/uv
 	$(INSTALL)
 	$(BIN)/python -m tasklake.manual docs
 
+# Pins the versions in requirements.lock.
 lock: $(BIN)/uv
 	$(BIN)/uv export --quiet --all-extras --all-groups --no-emit-project --no-hashes --no-annotate --no-header \
 		--output-file requirements.lock

@@ -14,6 +14,7 @@ MONTH = "2026-11"
 REPORTS = (
     *("spend-per-subtask", "status-over-time", "cost", "cost --by label:team", "spend-over-time", "time-in-status"),
     *("waiting-tasks", "task-limits", "goals", "verifier-failures", f"cost-changes --month {MONTH} --by label:team"),
+    *("cost --by job", "jobs", f"jobs --month {MONTH} --by model"),
 )
 COMMANDS = (*(f"report {name}" for name in REPORTS), "alerts", f"show {FIRST_TASK_ID}")
 OF_SAVINGS = ("savings", "savings --by label:team", "cost --as-model gemini-2.5-flash", "task-facts")

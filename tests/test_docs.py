@@ -180,7 +180,7 @@ def test_help_has_each_command_under_a_topic_with_its_whole_summary(cli):
 
 
 def test_each_report_has_a_row_in_the_manual():
-    assert [name for name in REPORTS if f"`{name}`" not in prose_of(REFERENCE / "reports.md")] == []
+    assert [name for name in REPORTS if f"`{name}`" not in prose_of(REFERENCE / "tables.md")] == []
 
 
 def test_links_and_paths_lead_somewhere():
@@ -205,7 +205,7 @@ def test_each_file_in_the_trace_of_a_dollar_is_read_by_one_above_it():
     section = prose_of(DOCS / "architecture.md").partition("### Tracing a dollar")[2].partition("###")[0]
     files = {name: f"{model.path.parent.name}/{model.path.name}.sql" for name, model in GRAPH.items()}
     assert set(re.findall(r"`(\w+/\w+\.sql)`", section)) <= set(files.values())
-    trace = re.findall(r"(?m)^\| `(\S+)`", section)
+    trace = re.findall(r"`(\S+\.sql)`", section.partition("Rates come from")[0])
     reads = {(file, files[need]) for name, file in files.items() for need in GRAPH[name].needs}
     assert [file for n, file in enumerate(trace) if n and not any((above, file) in reads for above in trace[:n])] == []
     assert (trace[0], (trace[-1], "sources/log_events.sql") in reads) == ("reports/cost.sql", True)

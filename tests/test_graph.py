@@ -135,7 +135,7 @@ def test_report_and_table_added_as_the_manual_shows_appear_everywhere(demo_lake)
     failed = len(tasks[(tasks.agent == "coder") & (tasks.status == "FAILED")])
     shown = (f"coder,{failed}\n", f"'failed_count': {failed}}}", f"('coder', {failed})", "Whose tasks fail most?")
     shown += (f"\n{(tasks.status == 'FAILED').sum()} in all",)
-    for words in (*shown, "| `failures` | agent, or", "## twice", "FAILED  unique keys", "twice repeats coder"):
+    for words in (*shown, "| `failures` | Whose", "## twice", "FAILED  unique keys", "twice repeats coder"):
         assert words in result.out
 
 

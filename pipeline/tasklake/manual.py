@@ -41,18 +41,15 @@ This page has the help of every command, as `tasklake COMMAND --help` prints it.
 [settings](settings.md). `make docs` writes this page from the commands themselves.
 """
 HELP_WIDTH = 110
-_REPORT_TABLE = re.compile(r"(?m)^\| report \| one row per .*\n(?:\|.*\n)*")
 
 
 def pages(docs: Path) -> dict[Path, str]:
     """Each generated page as it should be."""
     reference = docs / "reference"
-    reports = (reference / "reports.md").read_text(encoding="utf-8")
     return {
         reference / "tables.md": "\n".join([TABLES_OPENING, *_relations()]),
         docs / "lineage.md": "\n".join([LINEAGE_OPENING, *_lineage()]),
         reference / "commands.md": "\n".join([COMMANDS_OPENING, *_commands()]),
-        reference / "reports.md": _REPORT_TABLE.sub(lambda _: _report_table(), reports),
     }
 
 
@@ -65,7 +62,7 @@ def _relations() -> Iterator[str]:
         for name in FIRST_RELATIONS:
             yield from _relation(runner, GRAPH[name])
         for heading, names in (("Other tables and views", public_tables()), ("Reports", reports)):
-            yield from [f"## {heading}", ""]
+            yield from [f"## {heading}", "", *([_report_table()] if heading == "Reports" else [])]
             for name in names:
                 yield from () if name in FIRST_RELATIONS else _relation(runner, GRAPH[name])
 
@@ -105,10 +102,10 @@ def _commands() -> Iterator[str]:
 def _report_table() -> str:
     def row(report: Report) -> str:
         name = f"[`{report.name}`]({report.declared.page})" if report.declared.page else f"`{report.name}`"
-        return f"| {name} | {report.declared.one_row_per} | {report.declared.dates_choose} |\n"
+        return f"| {name} | {report.question} | {report.declared.dates_choose} |\n"
 
     rows = [row(report) for reports in reports_by_topic().values() for report in reports.values()]
-    return "".join(["| report | one row per | what the dates select |\n|---|---|---|\n", *rows])
+    return "".join(["| report | question | what the dates select |\n|---|---|---|\n", *rows])
 
 
 def _lineage() -> Iterator[str]:
