@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import tasklake
-from support.project import TABLES, TASKLAKE, VIEWS, files_in, run
+from support.project import PUBLIC_TABLES, TASKLAKE, VIEWS, files_in, run
 from tasklake.reports.catalog import report_views
 from tasklake.text import dollars
 
@@ -49,8 +49,9 @@ def test_view_has_the_rows_of_its_report_and_columns_have_comments(demo_lake):
         pd.testing.assert_frame_equal(lake.sql(f"from reports.{VIEWS[name].view}"), lake.report(name))
     comments = lake.sql("select table_name, column_name, comment from duckdb_columns() where schema_name = 'main'")
     found = {(table, column): comment for table, column, comment in comments.itertuples(index=False)}
-    public = [table for table in TABLES.values() if not table.declared.is_private]
-    assert all(found[table.name, column.name] == column.comment for table in public for column in table.columns)
+    assert all(
+        found[table.name, column.name] == column.comment for table in PUBLIC_TABLES.values() for column in table.columns
+    )
 
 
 @pytest.mark.parametrize(

@@ -240,11 +240,11 @@ def test_spend_falls_when_it_was_first_seen_and_a_correction_is_signed(project):
         assert rows[: len(earlier)] == earlier
         earlier = rows
         world.advance(days=1)
-    assert [(row["period"].day, row["tokens"], row["is_backlog"]) for row in rows] == [
-        (1, 1000, True),
-        (2, 500, False),
-        (3, 0, False),
-        (4, -200, False),
+    assert [(row["period"].day, row["tokens"], row["backlog_tokens"]) for row in rows] == [
+        (1, 1000, 1000),
+        (2, 500, 0),
+        (3, 0, 0),
+        (4, -200, 0),
     ]
 
 

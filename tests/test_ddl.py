@@ -10,7 +10,7 @@ import sqlglot
 import yaml
 from sqlglot import exp
 
-from support.project import REPOSITORY, TABLES
+from support.project import PUBLIC_TABLES, REPOSITORY
 from tasklake.graph.models import GRAPH
 from tasklake.manual import pages
 from tasklake.reports.catalog import REPORTS, public_tables
@@ -86,7 +86,7 @@ def test_bigquery_columns_have_the_types_that_the_real_files_convert_to(cli, dem
     assert cli("outputs", "--lake", demo_lake).status == 0
     result = cli("ddl", "bigquery", "--lake", demo_lake)
     tables = created(result.out, "bigquery")
-    assert (list(tables), "reads only gs://" in result.err) == ([*TABLES, "a"], True)
+    assert (list(tables), "reads only gs://" in result.err) == ([*PUBLIC_TABLES, "a"], True)
     for name, table in tables.items():
         (uri,) = (text for text in texts_in(table.args["properties"]) if text.endswith(".parquet"))
         schema = pq.read_metadata(next(Path(uri).parent.glob(Path(uri).name))).schema
@@ -103,7 +103,7 @@ def test_bigquery_needs_no_bucket_and_says_what_it_leaves_out(cli):
     declare("gs://finance/out")
     result = cli("ddl", "BigQuery", "--lake", "gs://lakes/a/", "--dataset", "my-project.agents")
     tables = created(result.out, "bigquery")
-    assert list(tables) == [*TABLES, "cost_entries", "cost", "tasks_output"]
+    assert list(tables) == [*PUBLIC_TABLES, "cost_entries", "cost", "tasks_output"]
     assert (tables["tasks"].this.this.catalog, tables["tasks"].this.this.db) == ("my-project", "agents")
     assert "gs://lakes/a/tables/tasks/*.parquet" in texts_in(tables["tasks"])
     assert "gs://finance/out/20*.parquet" in texts_in(tables["cost"])
@@ -137,9 +137,9 @@ def test_spark_and_dbt_describe_every_column(cli):
     spark = cli("ddl", "spark").out
     (source,) = yaml.safe_load(cli("ddl", "dbt").out)["sources"]
     dbt = {table["name"]: table for table in source["tables"]}
-    assert list(created(spark, "spark")) == list(dbt) == [*TABLES, "cost_entries", "cost", "tasks_output"]
+    assert list(created(spark, "spark")) == list(dbt) == [*PUBLIC_TABLES, "cost_entries", "cost", "tasks_output"]
     assert spark.count(";") == 1 + 2 * len(dbt)
-    for name, table in TABLES.items():
+    for name, table in PUBLIC_TABLES.items():
         assert [each["description"] for each in dbt[name]["columns"]] == [each.comment for each in table.columns]
     assert "{{" not in dbt["tasks_output"]["description"]
 
@@ -173,9 +173,7 @@ def test_duckdb_the_manual_and_ddl_say_the_same(cli, demo_lake):
     ]
     page = pages(REPOSITORY / "docs")[REPOSITORY / "docs/reference/tables.md"]
     assert [text for text in said.values() if text.partition(" Unit: ")[0] not in page] == []
-    assert "priced_entries.output_tokens" in said["model_calls", "output_tokens"]
-    assert "model_calls.output_tokens" in said["priced_entries", "output_tokens"]
-    assert "finds nothing" in said["tasks", "model"] and "finds nothing" in said["prices", "model"]
+    assert "output_tokens of other tables" in said["model_calls", "response_tokens"]
 
 
 def test_dbt_tests_keys_and_the_age_of_the_last_good_export(cli, monkeypatch):

@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -30,10 +29,7 @@ def test_each_team_uses_several_models_and_the_runaway_fills_its_day(demo_lake):
     assert lake.report("cost", by=["label:team", "model"]).groupby("label_team").size().min() >= 3
     day = lake.report("cost", by="root", since="2026-11-30", until="2026-12-01")
     assert day["root_key"][0].endswith(RUNAWAY_ROOT)
-    assert [round(usd, 2) for usd in (day["cost_usd"][0], day["cost_usd"].sum())] == [
-        Decimal("59.40"),
-        Decimal("61.54"),
-    ]
+    assert [round(usd, 2) for usd in (day["cost_usd"][0], day["cost_usd"].sum())] == [59.40, 61.54]
     assert lake.report("tools", root=RUNAWAY_TASK).set_index("tool_name")["error_rate"]["fetch_page"] > 0.9
 
 

@@ -31,7 +31,7 @@ def true_calls(world):
 
 
 def logged_calls(project):
-    columns = "task_key, called_at, input_tokens, cached_tokens, output_tokens, thought_tokens"
+    columns = "task_key, called_at, input_tokens, cached_tokens, response_tokens, thought_tokens"
     return sorted(tuple(row.values()) for row in project.sql(f"select {columns} from model_calls"))
 
 

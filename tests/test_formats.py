@@ -65,7 +65,7 @@ def test_counts_above_2_to_the_53_stay_exact(spend, awkward):
     assert pd.read_parquet(awkward.parent / "x.parquet")["subtree_tokens"][0] == HUGE
     assert pd.read_excel(awkward.parent / "x.xlsx", dtype=object)["own_tokens"][0] == str(HUGE)
     frame = tasklake.open(awkward).report("spend-per-subtask")
-    assert (frame["own_tokens"][0], frame["own_cost_usd"][0]) == (HUGE, HUGE * Decimal("0.00000052"))
+    assert (frame["own_tokens"][0], frame["own_cost_usd"][0]) == (HUGE, float(HUGE * Decimal("0.00000052")))
     assert f'"own_cost_usd":{HUGE * Decimal("0.00000052")},' in as_json.out
 
 

@@ -293,8 +293,8 @@ def test_every_rule_raises_its_alert_and_each_is_sent_once(cli, monkeypatch):
             ("task_budget", "8500000"),
             ("waiting", "17500000"),
         ]
-        # $100,000,300 in 9.5 days of 31.
-        assert "reached 1000%" in rows[1]["message"] and "heading for $326,316,768.42" in rows[2]["message"]
+        # $100,000,300 in 9.5 days of 31, of which the runaway's $74 million counts once.
+        assert "reached 1000%" in rows[1]["message"] and "heading for $158,843,084.21" in rows[2]["message"]
         # After another export, what was sent is priced again, to tell whether it still stands.
         emulator.intercept = lambda _: None
         assert cli(*project.export_command, "--events").status == 0

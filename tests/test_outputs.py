@@ -36,8 +36,10 @@ def test_cost_entries_add_up_to_cost_in_a_grouping_and_under_filters(demo_lake):
     lake, flags = tasklake.open(demo_lake), {"by": ["label:team", "agent"], "month": "2026-11", "tz": "Asia/Tokyo"}
 
     def sums(name):
-        frame = lake.report(name, **flags).fillna({"label_team": "", "cost_usd": Decimal(0)})
-        return frame.groupby(["label_team", "agent"])[["tokens", "cost_usd", "unpriced_tokens"]].sum().to_dict()
+        frame = lake.report(name, **flags).fillna({"label_team": ""})
+        return (
+            frame.groupby(["label_team", "agent"])[["tokens", "cost_usd", "unpriced_tokens"]].sum().round(7).to_dict()
+        )
 
     cost = sums("cost")
     assert sums("cost-entries") == cost and any(cost["unpriced_tokens"].values())

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
@@ -74,7 +75,7 @@ def test_parameters_reach_other_files_from_python_outputs_and_ddl_but_no_built_i
     rows = lake.report("outer", param={"models": ["gemini-2.5-pro"], "as_model": "none", "day": date(2026, 11, 1)})
     assert (rows["cost_usd"].tolist(), "what_if_usd" in rows) == ([cost], False)
     assert cli("outputs", "--lake", demo_lake).status == 0
-    assert duckdb.sql("select cost_usd from 'a.parquet'").fetchall() == [(cost,)]
+    assert duckdb.sql("select cost_usd from 'a.parquet'").fetchall() == [(Decimal(str(cost)),)]
     assert "a.parquet" in cli("ddl", "spark").out
 
 
@@ -115,7 +116,7 @@ def test_misspelt_name_suggests_only_a_public_one(cli, demo_lake, query, guess):
 def test_sql_on_a_terminal_with_no_query_says_where_to_start(cli, demo_lake, monkeypatch):
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     status, out, _ = cli("sql")
-    assert (status, out.split()[0], max(map(len, out.splitlines())) <= 80) == (0, "task_facts", True)
+    assert (status, out.split()[0], max(map(len, out.splitlines())) <= 80) == (0, "task_costs", True)
     assert cli("sql", re.search('tasklake sql "(.*)"', out)[1], "--lake", demo_lake).status == 0
 
 

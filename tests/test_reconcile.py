@@ -366,10 +366,10 @@ def test_the_demo_agrees_with_its_bill_and_with_report_cost(demo_lake):
     options = {"month": "2026-11", "default_model": "gemini-2.5-flash"}
     frame = lake.report("reconcile", bill=SAMPLE, **options)
     cost = lake.report("cost", tz="America/Los_Angeles", **options)
-    assert frame["cost_usd"].sum() == cost["cost_usd"].sum()
+    assert frame["cost_usd"].sum() == pytest.approx(cost["cost_usd"].sum(), abs=1e-9)
     *_, tax, total = (Decimal(line.split(",")[-2]) for line in SAMPLE.read_text().splitlines()[-2:])
-    assert frame["billed_usd"].sum() + frame["credits_usd"].sum() + Decimal("4.3") + tax == total
-    assert frame["credits_usd"].sum() == pytest.approx(Decimal(-15))  # The introductory ones are part of the rate.
+    assert frame["billed_usd"].sum() + frame["credits_usd"].sum() + 4.3 == pytest.approx(float(total - tax))
+    assert frame["credits_usd"].sum() == pytest.approx(-15)  # The introductory ones are part of the rate.
     # Every cached token comes from a model call, so the lake has each one that the emulator billed.
     cached = frame[(frame["token_kind"] == "cached_input") & frame["model"].str.startswith("gemini", na=False)]
     assert list(cached["billed_tokens"]) == list(cached["metered_tokens"])

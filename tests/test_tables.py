@@ -61,7 +61,7 @@ def test_absent_counter_is_zero_and_absent_limit_is_null(project):
         "tool_calls_spent": None,
         "wall_clock_limit_seconds": 3600.5,
         "uses_browser": True,
-        "model": None,
+        "model_resource_name": None,
         "run_count": 0,
     }
     assert tables["tasks"][0].items() >= expected.items()

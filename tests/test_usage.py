@@ -94,7 +94,7 @@ def test_only_needed_agents_are_asked_for_when_first_seen_and_on_a_full_listing(
     world.advance(hours=1)
     project.export(full=True)
     assert asked_agents(project) == ["late", "plain"]
-    assert rows(project, "select agent, model, ended_at from agents order by agent, position") == [
+    assert rows(project, "select agent, model_resource_name, ended_at from agents order by agent, position") == [
         ("late", None, None),
         ("plain", f"{GOOGLE}first", changed_at),
         ("plain", f"{GOOGLE}second", None),
@@ -124,7 +124,7 @@ def test_agents_with_one_id_in_two_projects_are_two_agents(project):
         world.spend(world.create(), 5)
     with Emulator(*worlds) as emulator:
         project.export(parents=tuple(world.parent for world in worlds), endpoint=emulator.url)
-    query = "select e.project, agents.model from spend_entries as e join agents on agent_key = model_agent_key"
+    query = "select e.project, model_resource_name from spend_entries as e join agents on agent_key = model_agent_key"
     assert sorted(rows(project, query)) == [("one", f"{GOOGLE}model-one"), ("two", f"{GOOGLE}model-two")]
 
 

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 import tasklake
-from support.project import REPOSITORY, TABLES, VIEWS, report
+from support.project import PUBLIC_TABLES, REPOSITORY, VIEWS, report
 from tasklake.settings import load_settings
 
 # For each kind of column, a figure that only the right values give: in DuckDB, and in Spark.
@@ -61,7 +61,7 @@ def reported_cost():
 @pytest.mark.usefixtures("published")
 def test_spark_reads_every_table_with_the_same_counts_sums_and_times(cli, engine):
     lake = tasklake.open().connection
-    sources = {name: lake.table(name) for name in TABLES} | {"cost_entries": lake.table("cost_entries")}
+    sources = {name: lake.table(name) for name in PUBLIC_TABLES} | {"cost_entries": lake.table("cost_entries")}
     sources["cost"] = lake.read_parquet("out/2026-11.parquet")
     queries = {name: f"select {summary(rows, 1, '`')} from tasklake.{name}" for name, rows in sources.items()}
     queries |= {
@@ -80,7 +80,9 @@ def test_spark_reads_every_table_with_the_same_counts_sums_and_times(cli, engine
         assert numbers(answers[name][0]) == numbers(rows.aggregate(summary(rows, 0, '"')).fetchall()[0]), name
     assert by_team_and_day(answers["by team"]) == reported_cost()
     assert answers["nested"] == [[answers["tasks"][0][0]] * 2]
-    assert [row[2] for row in answers["comments"]] == [column.comment for column in TABLES["spend_entries"].columns]
+    assert [row[2] for row in answers["comments"]] == [
+        column.comment for column in PUBLIC_TABLES["spend_entries"].columns
+    ]
     assert ["Comment", "It's {{ odd }}; ${so} is \\this.", ""] in answers["comment"]
 
 
@@ -92,19 +94,19 @@ def test_dbt_builds_the_documented_model_of_cost_by_team_and_day(cli, engine):
     Path("models/sources.yml").write_text(cli("ddl", "dbt").out)
     model = documented_query().replace("tasklake.task_costs", "{{ source('tasklake', 'task_costs') }}")
     Path("models/cost_by_team.sql").write_text(model)
-    names = [*TABLES, "cost_entries", "cost", "nested_1"]
+    names = [*PUBLIC_TABLES, "cost_entries", "cost", "nested_1"]
     counts = (f"(select count(*) from {{{{ source('tasklake', '{name}') }}}}) as {name}" for name in names)
     Path("models/counts.sql").write_text(f"select {', '.join(counts)}")
     engine("dbt", "build", "--warn-error")
     results = json.loads(Path("target/run_results.json").read_text())["results"]
     # Each key is unique, and none of its columns is NULL, except the payer of closed_charges.
-    test_count = sum(len(table.declared.key) + 1 for table in TABLES.values() if table.declared.key) - 1
+    test_count = sum(len(table.declared.key) + 1 for table in PUBLIC_TABLES.values() if table.declared.key) - 1
     assert sum(each["status"] == "pass" for each in results) == test_count
     with duckdb.connect("agents.duckdb") as built:
         assert by_team_and_day(built.sql("from cost_by_team").fetchall()) == reported_cost()
-        counted = built.sql("from counts").fetchall()[0][: len(TABLES)]
+        counted = built.sql("from counts").fetchall()[0][: len(PUBLIC_TABLES)]
     files = json.loads(Path("a lake's folder/manifest.json").read_text())["tables"]
-    assert counted == tuple(sum(file["rows"] for file in files[name].values()) for name in TABLES)
+    assert counted == tuple(sum(file["rows"] for file in files[name].values()) for name in PUBLIC_TABLES)
     source = json.loads(Path("target/manifest.json").read_text())["sources"]["source.agents.tasklake.tasks"]
     assert source["columns"]["token_limit"]["description"].endswith("Unit: budget tokens.")
     engine("dbt", "source", "freshness")
@@ -122,7 +124,7 @@ def test_duckdb_1_gives_the_same_rows_from_the_views_file(cli, engine):
         for name in sys.argv[1:]:
             connection.execute(f"copy (from {name}) to '{name}.parquet'")
         print(duckdb.__version__)"""
-    names = [*TABLES, "priced_entries", "nested", *(f"reports.{each.view}" for each in VIEWS.values())]
+    names = [*PUBLIC_TABLES, "priced_entries", "nested", *(f"reports.{each.view}" for each in VIEWS.values())]
     assert cli("views").status == cli("views").status == 0
     assert engine("python", "-c", script, *names).split()[-1].startswith("1.4")
     with duckdb.connect("tasklake.duckdb", read_only=True) as new:

@@ -31,6 +31,7 @@ REPOSITORY = Path(__file__).parents[2]
 TASKLAKE = [sys.executable, "-m", "tasklake"]
 UV = shutil.which("uv", path=Path(sys.executable).parent) or "uv"
 TABLES = GRAPH.of_kind("table")
+PUBLIC_TABLES = {name: table for name, table in TABLES.items() if not table.declared.is_private}
 # Those that need no flag of their own.
 VIEWS = {name: report for name, report in REPORTS.items() if report.is_view}
 RUN_TABLES = ("export_runs", "rejects")
@@ -90,7 +91,7 @@ def record(lake, **terms):
 def contents(lake, tables=tuple(TABLES)):
     """The committed rows of each table, in a fixed order."""
     with open_reader(open_storage(lake), parse_options()) as reader:
-        return {table: ask(reader, f"from {table} order by all") for table in tables}
+        return {table: records_of(reader.runner.defined_relation(table).order("all")) for table in tables}
 
 
 def every_byte(folder):

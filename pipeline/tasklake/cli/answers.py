@@ -197,7 +197,7 @@ def sql(
     Give the query as QUERY, in --file or on stdin. It may only read. A report is a view whose name has underscores,
     such as spend_per_subtask. With no query, it lists the relations to start from.
     """
-    is_asked = bool(query or file)
+    (storage, settings), is_asked = options.opened(lake), bool(query or file)
     text = _query_text(query, file) if is_asked or not sys.stdin.isatty() else ""
     if not (is_asked or output or text.strip()):
         click.echo(_where_to_start())
@@ -206,7 +206,6 @@ def sql(
     from tasklake.render.destination import destination
     from tasklake.reports.options import parse_options
 
-    storage, settings = options.opened(lake)
     chosen, target = parse_options(settings.reading, param=param, **flags), destination(format, output)
     options.print_notes(run_query(storage, chosen, text, target), is_explaining=False)
 

@@ -15,8 +15,8 @@ from tasklake.text import printable
 log = logging.getLogger(__name__)
 # Most questions need only these.
 FIRST_RELATIONS = {
-    "task_costs": "Each task's spend by day, with its labels, model and cost. Start here for the cost of dates.",
-    "task_facts": "Each task, with its job, labels, times and cost. Start here for all else.",
+    "task_costs": "Each task's spend by day, with its labels, model and cost.",
+    "task_facts": "Each task's whole life, with its job, labels, times and cost.",
     "closed_charges": "What each payer was charged for a closed month.",
     "tasks": "Each task as the API gave it, with its limits and settings.",
     "status_history": "Each stretch of time that a task spent in one status.",

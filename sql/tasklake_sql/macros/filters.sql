@@ -83,4 +83,9 @@ create macro is_in_cut_quarter(moment) as
     or (moment >= quarter_of($until) and moment < plus_seconds(quarter_of($until), 900));
 
 -- A job may be named after a task's title, so a team's page or file does not name that of another team's run.
-create macro shown_job(job, run_key) as if($team_label is null or run_key is null or has_labels(run_key), job, null);
+create macro shown_job(job, run_key) as if(
+    $team_label is null or run_key is null
+    or run_key in (select task_key from task_facts where $team_label is not null and is_labelled(labels)),
+    job,
+    null
+);
