@@ -10,7 +10,7 @@ import pytest
 import tasklake
 from support.project import contents, every_byte, report, sql
 from tasklake.emulator.world import Usage
-from tasklake.reports.catalog import public_tables
+from tasklake.reports.catalog import REPORTS, public_tables
 
 PRO = "gemini-2.5-pro"
 
@@ -131,13 +131,19 @@ def test_every_report_with_groups_takes_job_and_the_months_of_jobs_add_up(demo_l
     )
 
 
+@pytest.mark.parametrize("command", [f"report {name}" for name in REPORTS if REPORTS[name].takes_by] + ["dashboard"])
+def test_by_job_works_wherever_by_title_does_in_a_closed_month_too(demo_lake, cli, command):
+    title, job = (cli(*command.split(), "--month=2026-10", "--by", by, "--lake", demo_lake) for by in ("title", "job"))
+    assert job.status == title.status and ("Nightly" in job.out) >= ("Nightly" in title.out), job.err
+
+
 def test_screen_says_whether_a_new_model_paid_off_and_where_runs_are_too_few(demo_lake, cli):
     result = cli("report", "jobs", "--by=model", "--limit=100", "--lake", demo_lake)
     lines = [" ".join(line.split()) for line in result.out.splitlines()]
     assert [line.split()[3:5] for line in lines if line.startswith("Nightly") and "±" in line] == [
         ["gemini-2.5-pro", "31"], ["gemini-2.5-flash", "34"]
     ]  # fmt: skip
-    assert lines[2].startswith("Audit competitor pricing") and lines[2].endswith("too few runs")
+    assert lines[2].startswith("Audit competitor pricing") and "too few runs" in lines[2]
     assert "Too few runs to tell" in result.err
     unfinished = cli("report", "jobs", "--month=2026-12", "--lake", demo_lake)
     assert ("dearer runs" in unfinished.out, "a fall may be none" in unfinished.err) == (True, True)

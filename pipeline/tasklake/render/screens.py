@@ -13,7 +13,7 @@ from tasklake.graph.models import GRAPH
 from tasklake.graph.runner import Row, records_of
 from tasklake.render.cells import Relation, converted, legend_of, marked_cost, plain, readable, signed_dollars
 from tasklake.render.drawings import print_bars, print_trees
-from tasklake.render.tables import is_number, print_table, print_unpadded
+from tasklake.render.tables import WIDTH_OFF_TERMINAL, is_number, print_table, print_unpadded
 from tasklake.reports.catalog import Report
 from tasklake.reports.notes.templates import WHAT_TO_CHANGE
 from tasklake.reports.reader import Reader
@@ -38,7 +38,7 @@ HEADINGS = {
     "tool_error_count": "tool errors", "cost_share": "of cost", "top_task_key": "most in task",
     "top_task_saving_usd": "its saving", "unknown_share": "tokens unknown", "run_count": "runs",
     "median_cost_usd": "median", "p95_cost_usd": "p95", "cost_per_success_usd": "per success",
-    "unverifiable_usd": "of it unverifiable", "previous_run_count": "runs before", "previous_cost_usd": "before",
+    "previous_run_count": "runs before", "previous_cost_usd": "before",
 }  # fmt: skip
 # These are shown even where every row has 0 or nothing.
 ALWAYS_SHOWN = (
@@ -185,7 +185,10 @@ def _print_cells(console: Console, rows: list[Row], names: Sequence[str] = (), h
     print_table(console, [heading(name) for name in names], cells, numeric)
     if any(map(_is_clock_rough, rows)):
         return "~ exports may have missed a change of status"
-    return legend_of(cell_of(name, row) for row in rows for name in MARKED if name in names)
+    legend = legend_of(cell_of(name, row) for row in rows for name in MARKED if name in names)
+    if any(row.get("unverifiable_usd") for row in rows):
+        return "; ".join(filter(None, [legend, "per success leaves out tasks that no verifier judges"]))
+    return legend
 
 
 def _telling(names: list[str], rows: list[Row]) -> list[str]:
@@ -235,7 +238,9 @@ def remark(console: Console, text: str) -> None:
 
 def print_jobs(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
     """Margins are for comparing the groups of one job. The change has a table of its own, largest first."""
-    hidden = (*report.declared.hidden, *(() if reader.options.by else ["margin_usd"]))
+    hidden = [*report.declared.hidden, *(() if reader.options.by else ["margin_usd"])]
+    if console.width < WIDTH_OFF_TERMINAL:
+        hidden += ["open_count", "unpriced_count", *(("median_cost_usd", "p95_cost_usd") if reader.options.by else ())]
     print_leading_rows(console, reader, report, limit, partial(_print_cells, hidden=hidden))
     changed = reader.report(report).filter("change_usd <> 0").order("abs(change_usd) desc, job")
     if rows := records_of(changed.limit(MOST_CHANGES if limit is None else limit)):

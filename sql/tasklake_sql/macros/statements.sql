@@ -1,5 +1,5 @@
 -- As with_groups, for a statement's lines, each with its payer and with whether the filters choose it. Nothing is looked
--- up in the lake as it is today, so a frozen line stays in its group. Titles are NULL, as they can be changed or erased.
+-- up in the lake as it is today, so a frozen line stays in its group. Titles and jobs are NULL, as they can be changed or erased.
 create macro lines_with_groups(relation, dimensions, paid_by := 'asked_terms') as table
 select
     *,
@@ -10,6 +10,7 @@ from (
         lines.*,
         null as title,
         null as root_title,
+        null as job,
         null as depth,
         coalesce(periods.period, period_of(lines.quarter)) as period,
         label_values.* exclude (task_key),
