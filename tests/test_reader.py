@@ -28,7 +28,7 @@ def test_cost_at_the_lakes_terms_reads_few_relations_and_prices_nothing(demo_lak
     with open_reader(open_storage(demo_lake), parse_options()) as reader:
         reader.records("cost")
         relations = [name for name in reader.runner.defined if GRAPH[name].kind != "macro"]
-    assert "task_costs" in relations and "unit_rates" not in relations
+    assert "task_costs" in relations and not {"unit_rates", "task_facts"} & {*relations}
     assert len(relations) <= 12, relations
 
 

@@ -6,11 +6,12 @@ with labelled_entries as not materialized (
     select
         own.*,
         facts.root_key, facts.project, facts.agent, facts.model, facts.status,
+        shown_job(facts.job, facts.run_key) as job,
         split_part(own.task_key, '/', 4) as location,
         null::varchar as priced_as,
         label_values.* exclude (task_key)
     from query_table(entries) as own
-    left join (from task_facts where list_has_any(dimensions, ['root', 'project', 'agent', 'model', 'status'])) as facts
+    left join (from task_facts where list_has_any(dimensions, ['root', 'job', 'project', 'agent', 'model', 'status'])) as facts
         on facts.task_key = own.task_key
     left join label_columns('task_labels', dimensions) as label_values on label_values.task_key = own.task_key
 )
@@ -45,13 +46,13 @@ from (
         titles.title,
         root_titles.title as root_title,
         depths.depth,
-        shown_job(jobs.job, jobs.run_key) as job,
+        jobs.job,
         coalesce(periods.period, period_of(entries.spent_at)) as period
     from query_table(entries) as entries
     left join (from tasks where list_has_any(dimensions, ['task', 'title'])) as titles on titles.task_key = entries.task_key
     left join (from tasks where 'root' in dimensions) as root_titles on root_titles.task_key = entries.root_key
     left join (from task_spend where 'depth' in dimensions) as depths on depths.task_key = entries.task_key
-    left join (from task_facts where 'job' in dimensions) as jobs on jobs.task_key = entries.task_key
+    left join (from asked_jobs where 'job' in dimensions) as jobs on jobs.task_key = entries.task_key
     left join (from spend_periods where 'period' in dimensions) as periods on quarter = quarter_of(entries.spent_at)
 );
 
