@@ -162,7 +162,7 @@ def print_leading_rows(
 
 
 def print_rows(console: Console, report: Report, rows: list[Row], draw: Draw | None = None, cut: str = "") -> None:
-    """Below the rows comes at most one line: what their marks mean, and `cut`, which says what is left out."""
+    """Below the rows comes what their marks mean, and `cut`, which says what is left out."""
     if not rows:
         console.print("No rows.")
         return
@@ -187,7 +187,7 @@ def _print_cells(console: Console, rows: list[Row], names: Sequence[str] = (), h
         return "~ exports may have missed a change of status"
     legend = legend_of(cell_of(name, row) for row in rows for name in MARKED if name in names)
     if any(row.get("unverifiable_usd") for row in rows):
-        return "; ".join(filter(None, [legend, "per success leaves out tasks that no verifier judges"]))
+        return f"{legend}\nPer success leaves out the tasks that no verifier judges".lstrip()
     return legend
 
 
