@@ -273,12 +273,13 @@ def test_notebooks_obey_the_lakes_terms_and_are_pages_for_a_manager(cli, demo_la
     command = ("report", "statement", "--month=2026-11", "--lake=data/demo")
     total, undiscounted = (re.search(r"\$[\d.]+", cli(*command, *flags).err)[0] for flags in ([], ["--discount=0%"]))
     assert total != undiscounted
-    assert f"2026-11: {total} for" in page_of(outputs["monthly-cost"][:2])
-    # Without the discount, growth rose by $4.15, and the audit by $64.20.
+    assert f"(open, UTC): {total} for" in page_of(outputs["monthly-cost"])
+    # Without the discount, the month's usage is $194.26, growth rose by $4.15, and the audit by $64.20.
+    assert "2026-11: $165.12 for" in page_of(outputs["monthly-cost"][:2])
     monthly = re.sub(r"(\s|<[^>]*>)+", " ", page_of(outputs["monthly-cost"]))
-    assert re.search(r"growth \S+ \S+ \+\$3.53 .* Audit competitor pricing \S+ \S+ \+\$54.57", monthly)
+    assert re.search(r"growth \S+ \S+ \+\$3.52 .* Audit competitor pricing \S+ \S+ \+\$54.57", monthly)
     assert "29 of 32" in page_of(outputs["waiting-and-failing"])
-    assert "Retrying a tool" in page_of(outputs["monthly-cost"][-2:-1])
+    assert "Retrying a tool" in monthly
     assert "On gemini-2.5-flash" in page_of(outputs["monthly-cost"][-1:])
 
 

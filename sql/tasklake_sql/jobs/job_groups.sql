@@ -48,8 +48,8 @@ select
     coalesce(run_count, 0) as run_count,
     success_count / nullif(measured_count, 0) as success_rate,
     changes.cost_usd,
-    quantiles[1]::decimal(28, 8) as median_cost_usd,
-    quantiles[2]::decimal(28, 8) as p95_cost_usd,
+    quantiles[1]::decimal(28, 10) as median_cost_usd,
+    quantiles[2]::decimal(28, 10) as p95_cost_usd,
     per_success::decimal(28, 8) as cost_per_success_usd,
     coalesce(measured_count, 0) < $least_runs as has_few_runs,
     -- Two standard errors of a ratio.
