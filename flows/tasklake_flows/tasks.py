@@ -107,8 +107,7 @@ def send_alerts(run: ExportRun) -> State[Any]:
 def table_assets(lake: str) -> list[Asset]:
     """Prefect takes few characters in a key."""
     url = re.sub(r"[^\w:/.-]", "_", lake if "://" in lake else f"file://{Path(lake).expanduser().resolve().as_posix()}")
-    public = (name for name, table in GRAPH.of_kind("table").items() if not table.declared.is_private)
-    return [Asset(key=f"{url.rstrip('/')[:400]}/tables/{name}") for name in public]
+    return [Asset(key=f"{url.rstrip('/')[:400]}/tables/{name}") for name in GRAPH.public("table")]
 
 
 def done(step: Task[..., Any], *arguments: object) -> Any:

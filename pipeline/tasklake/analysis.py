@@ -153,10 +153,11 @@ class Lake:
     def table(self, name: str) -> pd.DataFrame:
         """All that a name in SQL holds: a table, a view, a report, or a file of `sql_dir`."""
         names = [*public_tables(), *report_views(), *OwnGraph(self._reading.sql_dir).own]
-        schema, _, view = name_of(name).rpartition(".") if name_of(name).startswith("reports.") else ("", "", name)
-        if name_of(view) not in names:
+        schema = "reports" if name_of(name).startswith("reports.") else "main"
+        view = name_of(name).removeprefix("reports.")
+        if view not in names:
             raise UsageError(f"There is no table called {name!r}. The tables are {', '.join(names)}.")
-        return self.sql(f"from {schema or 'main'}.{identifier(name_of(view))}")
+        return self.sql(f"from {schema}.{identifier(view)}")
 
     @_in_pythons_words()
     @rereading

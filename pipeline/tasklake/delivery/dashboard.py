@@ -26,13 +26,13 @@ from tasklake.reports.notes.templates import UNKNOWN, WHAT_TO_CHANGE
 from tasklake.reports.options import Options
 from tasklake.reports.reader import Reader, open_reader, rereading
 from tasklake.storage.base import Storage
-from tasklake.text import counted, dollars
+from tasklake.text import counted, dollars, some_of
 
 log = logging.getLogger(__name__)
 
 MOST_CHARGES = 1000
 FILTERS = (
-    counted, dollars, in_order, money, percent_of,
+    counted, dollars, in_order, money, percent_of, some_of,
     cells.duration, cells.own_tokens, cells.percent, cells.signed_dollars,
     words.age, words.change, words.day, words.minute, words.month_states, words.short, words.span, words.spoken,
 )  # fmt: skip

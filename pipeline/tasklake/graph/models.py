@@ -221,6 +221,10 @@ class Graph(Mapping[str, Model]):
         models = [model for model in self.values() if model.kind in kinds]
         return {model.name: model for model in sorted(models, key=lambda model: model.declared.position)}
 
+    def public(self, kind: Kind) -> dict[str, Model]:
+        """Without those that are stored only for speed."""
+        return {name: model for name, model in self.of_kind(kind).items() if not model.declared.is_private}
+
     def parameter(self, name: str) -> Parameter:
         """A shared parameter, or else one that some relation declares."""
         if name in self._shared_parameters:

@@ -60,7 +60,8 @@ ALWAYS_SHOWN = (
     "saving_usd",
     "what_if_usd",
 )
-CHANGES = ("change_usd", "more_tokens_usd", "dearer_tokens_usd", "more_runs_usd", "dearer_runs_usd")
+PARTS_BY_TOKENS, PARTS_BY_RUNS = ("more_tokens_usd", "dearer_tokens_usd"), ("more_runs_usd", "dearer_runs_usd")
+CHANGES = ("change_usd", *PARTS_BY_TOKENS, *PARTS_BY_RUNS)
 MARKED = ("cost_usd", "own_cost_usd", "previous_cost_usd")
 MOST_OF_A_RULE, MOST_CHANGES = 10, 10
 
@@ -242,18 +243,20 @@ def print_jobs(console: Console, reader: Reader, report: Report, limit: int | No
     if console.width < WIDTH_OFF_TERMINAL:
         hidden += ["open_count", "unpriced_count", *(("median_cost_usd", "p95_cost_usd") if reader.options.by else ())]
     print_leading_rows(console, reader, report, limit, partial(_print_cells, hidden=hidden))
+    if not reader.options.since:
+        return
     changed = reader.report(report).filter("change_usd <> 0").order("abs(change_usd) desc, job")
     if rows := records_of(changed.limit(MOST_CHANGES if limit is None else limit)):
         console.print(Text("\nThe largest changes from the period before", "bold"))
         groups = takewhile(lambda name: name != "run_count", rows[0])
-        names = [*groups, "previous_run_count", "run_count", "previous_cost_usd", "change_usd", *CHANGES[3:]]
+        names = [*groups, "previous_run_count", "run_count", "previous_cost_usd", "change_usd", *PARTS_BY_RUNS]
         _print_cells(console, rows, names=names)
 
 
 def print_changes(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
     def draw(console: Console, rows: list[Row]) -> str:
         groups = takewhile(lambda name: name != "cost_usd", rows[0])
-        parts = (name for name in CHANGES[1:3] if any(row[name] for row in rows))
+        parts = (name for name in PARTS_BY_TOKENS if any(row[name] for row in rows))
         names = [*groups, "previous_cost_usd", "cost_usd", "change_usd", *parts]
         return _print_cells(console, rows, names=[name for name in names if name not in report.declared.hidden])
 

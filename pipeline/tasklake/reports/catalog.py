@@ -75,8 +75,7 @@ REPORTS = {report.name: report for report in map(Report, GRAPH.of_kind("report")
 
 def public_tables() -> list[str]:
     """The tables, and the views that users may build on. Other relations are steps, and may change."""
-    models = GRAPH.of_kind("table") | GRAPH.of_kind("view")
-    return [name for name, model in models.items() if not model.declared.is_private]
+    return [*GRAPH.public("table"), *GRAPH.public("view")]
 
 
 def report_views() -> list[str]:

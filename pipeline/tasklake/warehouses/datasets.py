@@ -114,9 +114,7 @@ def over_empty_tables() -> Iterator[Runner]:
 
 def _tables(lake: str) -> Iterator[Dataset]:
     with duckdb.connect() as connection:
-        for name, table in GRAPH.of_kind("table").items():
-            if table.declared.is_private:
-                continue
+        for name, table in GRAPH.public("table").items():
             fields = _fields(connection, connection.sql(table.empty_query), table)
             yield Dataset(
                 name, _description(table), fields, f"{lake}/tables/{name}", is_folder=True, key=table.declared.key

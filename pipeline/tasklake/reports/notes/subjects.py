@@ -4,7 +4,7 @@ import calendar
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import time, timedelta
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from itertools import chain
 
@@ -348,7 +348,7 @@ def _on_tree_dates(about: About) -> Notes:
 def _on_comparison(about: About) -> Notes:
     row, options = about.reader.row("comparison_facts"), about.reader.options
     first, last, start, end = (row[name] for name in ("watched_since", "watched_until", "started_at", "ended_at"))
-    is_unfinished = last and options.until and start <= last < end - timedelta(seconds=1)
+    is_unfinished = options.until and _falls_within(last, start, end)
     passed = (last - start) / (end - start) if is_unfinished else 1
     return notes_on(
         "comparison_facts",
@@ -369,11 +369,15 @@ def _on_comparison(about: About) -> Notes:
 
 def _on_jobs(about: About) -> Notes:
     row, options = about.reader.row("job_facts"), about.reader.options
-    last, start, end = about.freshness["watched_until"], options.since, options.until
-    is_unfinished = row["previous_started_at"] and last and start and end and start <= last < end - timedelta(seconds=1)
+    last = about.freshness["watched_until"]
+    is_unfinished = row["previous_started_at"] and _falls_within(last, options.since, options.until)
     earlier = row["previous_started_at"] and span(row["previous_started_at"], row["started_at"])
     few = "model" in options.by and row["few_count"]
     return notes_on("job_facts", row, earlier_dates=earlier, is_unfinished=is_unfinished, few_count=few)
+
+
+def _falls_within(last_export: datetime | None, start: datetime | None, end: datetime | None) -> bool:
+    return bool(last_export and start and end and start <= last_export < end - timedelta(seconds=1))
 
 
 def _on_savings(about: About) -> Notes:
