@@ -172,6 +172,17 @@ def test_request_that_keeps_failing_leaves_only_its_own_task_for_the_next_export
     assert (project.asked_for_events(), tokens_by_basis(project)) == (["t3"], {True: 111_111})
 
 
+@pytest.mark.parametrize("reply", [error_reply(401, "Expired"), error_reply(403, "No", reason="BILLING_DISABLED")])
+def test_account_that_is_turned_away_fails_the_export_however_few_tasks_are_left(project, reply):
+    project.create_many(10)
+    project.emulator.intercept = lambda _: reply if len(project.asked_for_events()) >= 10 else None
+    outcome = project.try_export(events=True)
+    assert (outcome.exit_status, "not all their events" in "".join(outcome.errors)) == (1, True)
+    project.emulator.intercept = lambda _: None
+    project.export(events=True)
+    assert project.sql("from unread_tasks") == []
+
+
 def test_reading_that_gets_nowhere_ends_soon_and_fails(project):
     project.create_many(40)
     project.emulator.intercept = lambda request: error_reply(503, "Down") if ":listEvents" in request.path else None

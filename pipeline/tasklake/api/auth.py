@@ -18,6 +18,10 @@ class TokenServiceError(TasklakeError):
     """The service that issues access tokens could not be reached. Worth another try."""
 
 
+class CredentialsRefused(TasklakeError):
+    """Google does not take the credentials, so no other request would succeed either."""
+
+
 class Credentials:
     """No credentials at all; the base of the other kinds."""
 
@@ -74,7 +78,7 @@ class ApplicationDefault(Credentials):
         except GoogleAuthError as error:
             if isinstance(error, TransportError) or error.retryable:
                 raise TokenServiceError("Google's token service did not answer") from None
-            raise TasklakeError(f"Google refused the credentials: {error.args[0]}. {HOW_TO_SIGN_IN}") from None
+            raise CredentialsRefused(f"Google refused the credentials: {error.args[0]}. {HOW_TO_SIGN_IN}") from None
         return headers
 
     def renew(self, refused: dict[str, str]) -> bool:

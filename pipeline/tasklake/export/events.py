@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
+from tasklake.api.auth import CredentialsRefused
 from tasklake.api.client import Client, EventsUnavailable, TokenRefused
 from tasklake.api.events import EventPage
 from tasklake.api.pace import OutOfRequests, for_each
-from tasklake.api.replies import TaskRefused
+from tasklake.api.replies import Refused, TaskRefused
 from tasklake.errors import TasklakeError
 from tasklake.export.scope import Progress
 from tasklake.export.staging import Cursor, Staging
@@ -40,7 +41,8 @@ class _Paused(Exception):
 class EventReader:
     """Reads until the tasks, the time, the room or the transport's requests run out.
 
-    A task that is refused, or whose request fails, is set aside. Failures end the reading only if all else stalls.
+    A task that is refused, or whose request fails, is set aside. Failures end the reading only if all else stalls,
+    or if the account itself is turned away.
     """
 
     def __init__(self, client: Client, staging: Staging, progress: Progress, has_events: bool | None) -> None:
@@ -98,6 +100,8 @@ class EventReader:
             is_read = self.has_events = True
             self.refusals[task.task_key] = str(refusal)
             self._staging.add_events(Cursor(task.task_key, None, task.page_token, "refused"))
+        except (CredentialsRefused, Refused):
+            raise
         except TasklakeError as failure:
             self._note_failure(task, failure, has_stalled=len(self._done) == done_before)
             return
