@@ -66,8 +66,7 @@ sums as (
         (
             select list(failed.source order by failed.source)
             from failed_sources as failed
-            where (failed.project is null or budget_list.project is null or failed.project in (budget_list.project, budget_list.project_number))
-                and coalesce(last_good_at < ends_at, true)
+            where (failed.project is null or covers_project(budget_list, failed.project)) and coalesce(last_good_at < ends_at, true)
         ) as unread_sources,
         seconds_between(coalesce(paced_since, starts_at), as_of) / 86400 as paced_days,
         seconds_between(starts_at, as_of) / 86400 as days_gone,

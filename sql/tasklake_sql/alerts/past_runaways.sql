@@ -25,10 +25,7 @@ spend as not materialized (
         inner join members using (task_key)
         cross join (select coalesce(list(distinct split_part(label, '=', 1)) filter (where label is not null), []) as keys from budget_list)
     ) as own
-    inner join budget_list as budgets
-        on coalesce(budgets.label, '') = own.label
-        and (budgets.agent is null or budgets.agent = own.agent)
-        and (budgets.project is null or own.project in (budgets.project, budgets.project_number))
+    inner join budget_list as budgets on counts_toward(budgets, own.label, own.agent, own.project)
 ),
 
 rare as (

@@ -21,3 +21,12 @@ create macro rule_position(rule) as list_position(
 
 -- Whether an export's error says that the account was turned away, which no retry will mend.
 create macro is_refusal(message) as coalesce(regexp_matches(message, 'HTTP 40[13]|Google refused the credentials'), false);
+
+-- Whether a row of budget_list covers a project, which may go by its id or its number.
+create macro covers_project(budget, id) as budget.project is null or id in (budget.project, budget.project_number);
+
+-- Whether spend counts toward a row of budget_list. Spend comes once with no label, and once for each that it has.
+create macro counts_toward(budget, its_label, its_agent, its_project) as
+    coalesce(budget.label, '') = coalesce(its_label, '')
+    and (budget.agent is null or budget.agent = its_agent)
+    and covers_project(budget, its_project);
