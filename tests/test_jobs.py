@@ -149,6 +149,18 @@ def test_screen_says_whether_a_new_model_paid_off_and_where_runs_are_too_few(dem
     assert ("dearer runs" in unfinished.out, "a fall may be none" in unfinished.err) == (True, True)
 
 
+def test_mark_that_only_the_period_before_has_is_explained(new_project, cli):
+    project = new_project(now=datetime(2026, 10, 10, tzinfo=UTC))
+    for is_readable, usd in ((False, 2), (True, 5)):
+        run = project.world.create(status="COMPLETED", title="Digest", model=PRO, is_readable=is_readable)
+        spend(project.world, run, usd)
+        project.export(events=True)
+        project.world.advance(days=30)
+    project.export(events=True)
+    runs, changes = cli("report", "jobs", "--month=2026-11", "--lake", project.lake).out.split("The largest changes")
+    assert ("~" in runs, "~$" in changes, "~ estimated" in changes) == (False, True, True)
+
+
 def test_demo_gives_the_right_figure_at_the_first_attempt(demo_lake):
     lake = tasklake.open(demo_lake)
     changes = lake.report("cost-changes", month="2026-11", by="job").set_index("job")["change_usd"].round(2)

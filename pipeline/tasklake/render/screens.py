@@ -250,7 +250,7 @@ def print_jobs(console: Console, reader: Reader, report: Report, limit: int | No
         console.print(Text("\nThe largest changes from the period before", "bold"))
         groups = takewhile(lambda name: name != "run_count", rows[0])
         names = [*groups, "previous_run_count", "run_count", "previous_cost_usd", "change_usd", *PARTS_BY_RUNS]
-        _print_cells(console, rows, names=names)
+        print_rows(console, report, rows, partial(_print_cells, names=names))
 
 
 def print_changes(console: Console, reader: Reader, report: Report, limit: int | None) -> None:
