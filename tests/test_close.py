@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 import tasklake
-from support.months import PRO, SECRET, at, december, november, spend
+from support.months import PRO, SECRET, at, december, november, set_clock, spend
 from support.project import Project, every_byte, files_in, record, sql
-from tasklake.dates import month_range
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import World
 from tasklake.errors import UsageError
@@ -219,7 +218,7 @@ def test_unpriced_spend_needs_a_flag_and_its_later_rate_is_an_adjustment(project
 
 
 def test_last_months_files_as_scheduled_outputs(closed, cli, monkeypatch):
-    monkeypatch.setattr("tasklake.reports.options.month_range", lambda text, _: month_range(text, at(12, 3).date()))
+    set_clock(monkeypatch, at(12, 3))
     assert "2026-11 is already closed" in cli("close", "last").out
     output = '[[outputs]]\nreport = "{}"\nmonth = "last"\npath = "out/{{month}}{}"\n'
     allocated = 'by = ["label:team"]\nallocate = "even"\n'

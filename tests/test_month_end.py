@@ -4,7 +4,6 @@ import html
 import json
 import re
 import time
-from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import openpyxl
 import pytest
 
 from support.bills import Charge, cost_table, reports, save
-from support.months import PRO, at
+from support.months import PRO, at, set_clock
 from support.project import Project, files_in
 from tasklake.emulator.server import Emulator
 from tasklake.emulator.world import Usage, World
@@ -135,17 +134,11 @@ def test_an_invoice_that_is_far_off_needs_yes(november, cli):
 
 @pytest.mark.parametrize(("local_zone", "words"), [("Europe/Berlin", "ends at 2026-10-01 09:00 CEST"), ("PST8PDT", "")])
 def test_last_says_when_the_month_that_is_meant_will_end(new_project, cli, monkeypatch, local_zone, words):
-    class Clock(datetime):
-        @classmethod
-        def now(cls, tz=None):
-            return datetime(2026, 10, 1, 5, tzinfo=UTC).astimezone(tz)
-
     project = new_project(at(9, 20))
     spend(project.world, project.world.create(model=PRO), 1)
     project.export(events=True, tz="America/Los_Angeles")
     with monkeypatch.context() as patch:
-        for module in ("finance.months", "reports.options"):
-            patch.setattr(f"tasklake.{module}.datetime", Clock)
+        set_clock(patch, at(10, 1, 5))
         patch.setenv("TZ", local_zone)
         time.tzset()
         result = cli("close", "last", "--lake", project.lake)

@@ -12,6 +12,18 @@ def at(month, day, hour=0):
     return datetime(2026 if month > 6 else 2027, month, day, hour, tzinfo=UTC)
 
 
+def set_clock(monkeypatch, moment):
+    """For each place that works out which month `last` is, so that a test passes in any month."""
+
+    class Clock(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return moment.astimezone(tz)
+
+    for module in ("finance.months", "reports.options"):
+        monkeypatch.setattr(f"tasklake.{module}.datetime", Clock)
+
+
 def spend(world, task, calls=10):
     """On Pro, each call costs $0.125 of input and $0.10 of output."""
     for _ in range(calls):
