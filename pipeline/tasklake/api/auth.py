@@ -22,6 +22,11 @@ class CredentialsRefused(TasklakeError):
     """Google does not take the credentials, so no other request would succeed either."""
 
 
+def not_accepted(error: TasklakeError) -> CredentialsRefused:
+    """For HTTP 401."""
+    return CredentialsRefused(f"The server did not accept the credentials ({error}). {HOW_TO_SIGN_IN}")
+
+
 class Credentials:
     """No credentials at all; the base of the other kinds."""
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 from urllib.parse import quote
 
-from tasklake.api.auth import HOW_TO_SIGN_IN, CredentialsRefused
+from tasklake.api.auth import not_accepted
 from tasklake.api.event_messages import Event
 from tasklake.api.events import EventPage, read_event_page
 from tasklake.api.messages import Agent, Task, field_mask
@@ -139,7 +139,7 @@ def _path(name: str) -> str:
 
 def _explain(error: ApiError, permission: str, name: str) -> TasklakeError:
     if error.status == 401:
-        return CredentialsRefused(f"The server did not accept the credentials ({error}). {HOW_TO_SIGN_IN}")
+        return not_accepted(error)
     if error.status == 403:
         is_of_task = "/tasks/" in name and error.is_from_api and not is_about_project(error)
         kind = TaskRefused if is_of_task else Refused

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 
-from tasklake.api.auth import HOW_TO_SIGN_IN, Credentials, find_credentials
+from tasklake.api.auth import Credentials, find_credentials, not_accepted
 from tasklake.api.findings import Finding
 from tasklake.api.names import ANY, PARENT, TASK_NAME, Exclusion, Parent, ProjectIds, are_id_and_number, parse_endpoint
 from tasklake.api.pace import RateLimit, for_each
@@ -133,7 +133,7 @@ class Search:
 
     def _meaning(self, error: ApiError, place: Parent) -> tuple[str, str | None]:
         if error.status == 401:
-            return "failed", f"The server did not accept the credentials ({error}). {HOW_TO_SIGN_IN}"
+            return "failed", str(not_accepted(error))
         if place.project == ANY:
             cure = cure_for(error, "resourcemanager.projects.get", "cloudresourcemanager.googleapis.com")
             cure = cure if error.status == 403 else "Check the endpoint."
